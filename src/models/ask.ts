@@ -1,0 +1,55 @@
+import { randomBytes } from "node:crypto";
+import * as z from "zod";
+import { SkillmendError, messageOf } from "../records/errors.ts";
+import type { Message, Model, Role } from "./model.ts";
+
+interface Question<Reply, Result> {
+  role: Role;
+  system: string;
+  prompt: string;
+  schema: z.ZodType<Reply>;
+  maxOutputTokens: number;
+  /** Turns a well-formed reply into the result, or throws what is wrong with it. */
+  accept: (reply: Reply) => Result | Promise<Result>;
+}
+
+/** Asks for JSON. A bad reply is sent back once with its error; a second one is a `bad_reply` error. */
+export async function ask<Reply, Result>(model: Model, question: Question<Reply, Result>): Promise<Result> {
+  const { role, schema, maxOutputTokens } = question;
+  const system = `${question.system}\n\nReply with one JSON object and nothing else.`;
+  const messages: Message[] = [{ role: "user", content: question.prompt }];
+  for (let attempt = 1; ; attempt++) {
+    const reply = await model.complete({ role, system, messages: [...messages], schema, maxOutputTokens });
+    try {
+      if (reply.cutOff) throw new Error("The reply was cut off: it must be shorter.");
+      return await question.accept(schema.parse(parseJson(reply.text)));
+    } catch (error) {
+      const fault = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+      if (attempt === 2) {
+        const cause = `The model's reply as ${role} was unusable twice: ${fault.replace(/\s+/g, " ").slice(0, 300)}`;
+        throw new SkillmendError("bad_reply", cause, "Try again, or set a stronger SKILLMEND_MODEL.");
+      }
+      messages.push(
+        { role: "assistant", content: reply.text || "(nothing)" },
+        { role: "user", content: `That reply cannot be used.\n${fault}\nSend the whole JSON object again, mended.` },
+      );
+    }
+  }
+}
+
+/** Models wrap JSON in fences, prose or a thinking block even when told not to. */
+function parseJson(reply: string): unknown {
+  const text = reply.trimStart().startsWith("<think>") ? reply.slice(reply.indexOf("</think>")) : reply;
+  try {
+    return JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+  } catch {
+    // JSON.parse's own message quotes the reply, and this one may be stored.
+    throw new Error("It is not a JSON object.");
+  }
+}
+
+/** Fences text that a model must read as data. The text cannot close a fence that it already holds. */
+export function asData(name: string, text: string): string {
+  const tag = text.includes(`</${name}`) ? `${name}-${randomBytes(6).toString("hex")}` : name;
+  return `<${tag}>\n${text}\n</${tag}>`;
+}

@@ -1,0 +1,62 @@
+import { SkillmendError } from "../records/errors.ts";
+import type { Model, ModelRequest, Spend } from "./model.ts";
+
+/** What may still be spent under one cap. Jobs that share a cap share the object. */
+export interface Allowance extends Spend {
+  /** The configuration key that raises it. */
+  setting: string;
+}
+
+/** The most calls that one request with a tool may turn into. */
+export const MAX_TOOL_STEPS = 4;
+
+/** Counts one job's spending, and refuses a call that could pass any of its caps. */
+export class Budget {
+  readonly spent: Spend = { calls: 0, tokens: 0 };
+  readonly #allowances: Allowance[];
+
+  constructor(allowances: Allowance[]) {
+    this.#allowances = allowances;
+  }
+
+  /** Holds `estimate` while `work` runs, so that concurrent calls cannot overshoot together. */
+  async pay<Result extends Spend>(estimate: Spend, work: () => Promise<Result>): Promise<Result> {
+    const reached = this.#allowances.find((left) => left.calls < estimate.calls || left.tokens < estimate.tokens);
+    if (reached) {
+      const unit = reached.calls < estimate.calls ? "calls" : "tokens";
+      const setting = `${reached.setting}.${unit}`;
+      throw new SkillmendError("budget", `The cap on model ${unit} was reached.`, `Raise ${setting} to go on.`);
+    }
+    this.#charge(estimate, 1);
+    let cost: Spend = { calls: 1, tokens: 0 };
+    try {
+      const result = await work();
+      cost = result;
+      return result;
+    } finally {
+      this.#charge(estimate, -1);
+      this.#charge(cost, 1);
+    }
+  }
+
+  /** The same model, with every call paid from this budget. */
+  meter(model: Model): Model {
+    return { id: model.id, complete: (request) => this.pay(estimate(request), () => model.complete(request)) };
+  }
+
+  #charge({ calls, tokens }: Spend, sign: 1 | -1): void {
+    this.spent.calls += sign * calls;
+    this.spent.tokens += sign * tokens;
+    for (const left of this.#allowances) {
+      left.calls -= sign * calls;
+      left.tokens -= sign * tokens;
+    }
+  }
+}
+
+/** Three bytes a token is on the high side for English, and about right for Chinese. */
+function estimate(request: ModelRequest): Spend {
+  const bytes = Buffer.byteLength(request.system + request.messages.map(({ content }) => content).join(""));
+  const calls = request.readFile ? MAX_TOOL_STEPS : 1;
+  return { calls, tokens: calls * (Math.ceil(bytes / 3) + request.maxOutputTokens) };
+}

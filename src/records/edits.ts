@@ -1,0 +1,49 @@
+import * as z from "zod";
+
+/** One flat shape for every operation, because that is what small models and strict JSON modes manage. */
+export const editSchema = z.object({
+  op: z.enum([
+    "replace",
+    "insert_after",
+    "delete",
+    "add_to_section",
+    "append_section",
+    "replace_section",
+    "create_reference",
+    "set_description",
+  ]),
+  /** From the repository's root. */
+  file: z.string(),
+  /** Text that stands once in the file; a heading for the section operations; the title of a new reference. */
+  anchor: z.string(),
+  text: z.string(),
+});
+export type Edit = z.infer<typeof editSchema>;
+
+export const riskSchema = z.enum(["low", "medium", "high"]);
+export type Risk = z.infer<typeof riskSchema>;
+
+/** In rising order of what a change can do to an agent's behaviour. */
+export const categorySchema = z.enum(["docs", "reference", "guardrail", "workflow", "prompt"]);
+export type Category = z.infer<typeof categorySchema>;
+
+/** One edit for one nameable problem, as a proposer hands it over. */
+export interface Suggestion {
+  title: string;
+  summary: string;
+  /** The problem it answers, without the fix: the examiner may read this. */
+  rationale: string;
+  /** A proposer may raise what the diff shows, never lower it. */
+  risk?: Risk;
+  category?: Category;
+  edits: Edit[];
+}
+
+export const lineRangeSchema = z.object({ file: z.string(), from: z.int(), to: z.int() });
+export type LineRange = z.infer<typeof lineRangeSchema>;
+
+/** What a proposer makes of a problem. Notes are stored, so they never quote the report. */
+export type ProposerAnswer =
+  | { outcome: "proposed"; suggestions: Suggestion[] }
+  | { outcome: "already_fixed"; lines: LineRange }
+  | { outcome: "needs_detail" | "unsupported" | "not_feedback"; note: string };

@@ -1,0 +1,23 @@
+/** Every fixed limit on input. Each is set above real use; past it, input is refused at once. */
+export const LIMITS = {
+  /** One report with its follow-ups. GitHub's own limit on a body. */
+  reportCharacters: 65_536,
+  problemsPerReport: 10,
+  /** One Markdown or case file. The largest seen in public skills is 144 KB. */
+  fileBytes: 1_048_576,
+  /** Block quotes and lists inside each other. */
+  markdownNesting: 32,
+  /** Emphasis and link marks in one paragraph, whose parsing is quadratic. */
+  marksPerParagraph: 2_000,
+  editsPerCandidate: 20,
+  editCharacters: 65_536,
+  casesPerSkill: 500,
+  /** One regular expression of a case, against one answer. */
+  patternMilliseconds: 200,
+  answerCharacters: 200_000,
+  /** What a model is shown of one skill. */
+  promptSkillCharacters: 120_000,
+  conversationsPerTrial: 200,
+  /** A PR body, comment or check summary. GitHub counts the last in bytes. */
+  bodyBytes: 60_000,
+} as const;

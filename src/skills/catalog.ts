@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import type { Files, Skill } from "../records/files.ts";
+import { hashOf } from "../records/ids.ts";
+
+const ENTRY = /(?:^|\/)skill\.md$/i;
+const INSTRUCTION_FILE = /^(?:agents|claude|gemini)\.md$/i;
+const VENDORED = /(?:^|\/)node_modules\//;
+/** Relative to the skill's folder. */
+const CASE_FILE = /^evals?\/|(?:^|\/)task_suites?\/|(?:^|\/)task_suite\.ya?ml$|\.cases\.ya?ml$/i;
+/** A skill at the root shares its folder with the whole project, so it owns only the customary folders. */
+const OWNED_BY_ROOT_SKILL = /^(?:skill\.md$|(?:references?|assets|scripts|templates|examples)\/)/i;
+
+const catalogs = new WeakMap<Files, Map<string, Skill>>();
+
+/** Every skill and root instruction file, by path. It reads no file. */
+export function findSkills(files: Files): ReadonlyMap<string, Skill> {
+  const known = catalogs.get(files);
+  if (known) return known;
+  const skills = new Map<string, Skill>();
+  for (const entry of files.paths) {
+    if (INSTRUCTION_FILE.test(entry) && !files.isSymlink(entry)) {
+      skills.set(entry, { path: entry, name: entry, entry, files: [] });
+    } else if (ENTRY.test(entry) && !VENDORED.test(entry)) {
+      const path = posix.dirname(entry);
+      skills.set(path, { path, name: path === "." ? "root" : posix.basename(path), entry, files: [] });
+    }
+  }
+  for (const file of files.paths) {
+    const skill = skillHolding(skills, file);
+    if (skill && !isCaseFile(skill, file)) skill.files.push(file);
+  }
+  catalogs.set(files, skills);
+  return skills;
+}
+
+/** The innermost skill that a path belongs to, whether or not the file exists. */
+export function skillHolding(skills: ReadonlyMap<string, Skill>, path: string): Skill | undefined {
+  for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) {
+    const skill = skills.get(path.slice(0, end));
+    if (skill) return skill;
+  }
+  return OWNED_BY_ROOT_SKILL.test(path) ? skills.get(".") : undefined;
+}
+
+export function isInstructionFile(skill: Skill): boolean {
+  return skill.path === skill.entry;
+}
+
+/** The folder that the skill's relative links start from. */
+export function folderOf(skill: Skill): string {
+  return posix.dirname(skill.entry);
+}
+
+export function isCaseFile(skill: Skill, path: string): boolean {
+  return CASE_FILE.test(skill.path === "." ? path : path.slice(skill.path.length + 1));
+}
+
+/** Names the content of some files, without reading them. */
+export function hashFiles(files: Files, paths: readonly string[]): string {
+  return hashOf([...paths].sort().map((path) => [path, files.idOf(path)]));
+}

@@ -1,0 +1,6 @@
+import fc from "fast-check";
+import nock from "nock";
+
+nock.disableNetConnect();
+nock.enableNetConnect(/^127\.0\.0\.1:/);
+fc.configureGlobal({ seed: 20270101 });
