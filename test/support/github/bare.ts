@@ -1,0 +1,94 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** Contents by path. `null` deletes. */
+export type Files = Record<string, string | null>;
+export type MergeMethod = "merge" | "squash" | "rebase";
+
+export const GIT_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_AUTHOR_NAME: "GitHub",
+  GIT_AUTHOR_EMAIL: "noreply@github.invalid",
+  GIT_COMMITTER_NAME: "GitHub",
+  GIT_COMMITTER_EMAIL: "noreply@github.invalid",
+};
+
+const CONFIG = `[uploadpack]
+  allowFilter = true
+  allowAnySHA1InWant = true
+[receive]
+  hideRefs = refs/pull
+  autogc = false
+[core]
+  fsync = none
+`;
+
+/** A real bare repository. Every call is synchronous, so that each change to it is atomic for the server. */
+export class Bare {
+  readonly dir: string;
+
+  constructor(dir: string, start: { branch: string } | { from: string }) {
+    this.dir = dir;
+    const command = "from" in start ? ["clone", start.from] : ["init", `--initial-branch=${start.branch}`];
+    execFileSync("git", [...command, "--quiet", "--bare", "--template=", dir], { env: GIT_ENV, stdio: "pipe" });
+    appendFileSync(join(dir, "config"), CONFIG);
+  }
+
+  git(...args: string[]): string {
+    return execFileSync("git", args, { cwd: this.dir, env: GIT_ENV, encoding: "utf8", stdio: "pipe" }).trim();
+  }
+
+  /** `null` where git refuses. */
+  attempt(...args: string[]): string | null {
+    const result = spawnSync("git", args, { cwd: this.dir, env: GIT_ENV, encoding: "utf8", maxBuffer: 2 ** 26 });
+    return result.status === 0 ? result.stdout : null;
+  }
+
+  heads(): Map<string, string> {
+    const lines = this.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads").split("\n");
+    return new Map(lines.filter(Boolean).map((line) => line.split(" ") as [string, string]));
+  }
+
+  commit(ref: string, parent: string | undefined, files: Files, author: string, message: string): string {
+    const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const input = [
+      `commit ${ref}\nmark :1\ncommitter ${author} <${author}@example.com> now\n${data(message)}`,
+      parent ? `from ${parent}\n` : "",
+      ...Object.entries(files).map(([path, text]) =>
+        text === null ? `D ${JSON.stringify(path)}\n` : `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`,
+      ),
+      "\nget-mark :1\n",
+    ].join("");
+    const args = ["fast-import", "--quiet", "--force", "--date-format=now"];
+    return execFileSync("git", args, { cwd: this.dir, env: GIT_ENV, encoding: "utf8", input }).trim();
+  }
+
+  /** `null` on a conflict. */
+  mergedTree(base: string, head: string): string | null {
+    return this.attempt("merge-tree", "--write-tree", base, head)?.trim() ?? null;
+  }
+
+  /** The new tip of the base, or `null` on a conflict. No ref moves. */
+  merge(base: string, head: string, method: MergeMethod, message: string): string | null {
+    if (method === "rebase") return this.rebase(base, head);
+    const tree = this.mergedTree(base, head);
+    return (
+      tree && this.git("commit-tree", tree, "-m", message, "-p", base, ...(method === "merge" ? ["-p", head] : []))
+    );
+  }
+
+  private rebase(base: string, head: string): string | null {
+    let tip = base;
+    for (const commit of this.git("rev-list", "--reverse", "--no-merges", `${base}..${head}`).split("\n")) {
+      // A sibling of the commit that holds the tip's tree turns a merge into a cherry-pick.
+      const sibling = this.git("commit-tree", `${tip}^{tree}`, "-p", `${commit}^`, "-m", "sibling");
+      const tree = this.mergedTree(sibling, commit);
+      if (tree === null) return null;
+      tip = this.git("commit-tree", tree, "-p", tip, "-m", this.git("log", "-1", "--format=%B", commit));
+    }
+    return tip;
+  }
+}

@@ -1,0 +1,87 @@
+import type { MergeMethod } from "./bare.ts";
+
+export interface StoredIssue {
+  number: number;
+  title: string;
+  body: string;
+  /** `null` for a deleted user. */
+  author: string | null;
+  labels: string[];
+  state: "open" | "closed" | "merged";
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface StoredPull extends StoredIssue {
+  branch: string;
+  base: string;
+  head: string;
+  fork: boolean;
+  draft: boolean;
+  /** Set it to answer `mergeable: null`. */
+  computing: boolean;
+  mergeCommit: string | null;
+  mergedBy: string | null;
+  reviews: StoredReview[];
+}
+
+export interface StoredComment {
+  id: number;
+  thread: number;
+  author: string | null;
+  body: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface StoredReview {
+  id: number;
+  author: string;
+  body: string;
+  state: "CHANGES_REQUESTED" | "DISMISSED";
+  lineComments: { path: string; body: string }[];
+  createdAt: string;
+}
+
+/** A check run or a commit status. */
+export interface StoredCheck {
+  id: number;
+  kind: "run" | "status";
+  commit: string;
+  name: string;
+  conclusion: "success" | "failure" | "neutral" | "skipped" | "cancelled" | "pending";
+  title: string;
+  summary: string;
+  author: string;
+  url: string | null;
+}
+
+export interface Settings {
+  defaultBranch: string;
+  archived: boolean;
+  hasIssues: boolean;
+  mergeMethods: MergeMethod[];
+  /** Branch protection, for merges through the API. */
+  requiredChecks: string[];
+  requireUpToDate: boolean;
+  rules: ("required_linear_history" | "merge_queue")[];
+}
+
+/** What GitHub answers with an error status. People's actions throw it too. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function isPull(thread: StoredIssue): thread is StoredPull {
+  return "branch" in thread;
+}
+
+export function found<T>(value: T | undefined): T {
+  if (value === undefined) throw new Refusal(404, "Not Found");
+  return value;
+}
