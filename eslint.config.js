@@ -8,7 +8,7 @@ export default defineConfig({ ignores: ["dist", "fixtures"] }, js.configs.recomm
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
-    "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     eqeqeq: "error",
   },
 });

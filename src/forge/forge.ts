@@ -49,6 +49,8 @@ export interface Overview {
   pulls: Pull[];
   /** Recent comments, on open and closed threads, that have a line starting with `/skillmend`. Oldest first. */
   commands: Comment[];
+  /** Each branch's commit, from a forge that had to read them anyway. */
+  branches?: Map<string, string>;
 }
 
 interface Thread {
@@ -111,7 +113,7 @@ export interface ChangeRequest {
 }
 
 export interface CheckState {
-  conclusion: "success" | "failure" | "neutral" | "pending";
+  conclusion: "success" | "failure" | "neutral" | "pending" | "action_required";
   /** At most 140 characters, so that it fits a commit status too. */
   title: string;
 }

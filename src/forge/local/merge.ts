@@ -1,0 +1,58 @@
+import { git } from "../../git/command.ts";
+import { replay } from "../../git/replay.ts";
+import type { Repository } from "../../git/repository.ts";
+import type { FileChange } from "../../git/tree.ts";
+import { messageOf } from "../../records/errors.ts";
+import type { MergeObstacle, Pull } from "../forge.ts";
+
+type Landing = { tip: string; fork: string; changes: FileChange[] } | { obstacle: MergeObstacle };
+
+/** What merging would change on the base branch, or why it cannot be done without losing something. */
+export async function planLanding(repository: Repository, pull: Pull): Promise<Landing> {
+  const tip = (await repository.readBranches()).get(pull.base);
+  if (!tip) return refusal(`the branch ${pull.base} is gone`);
+  const fork = await repository.readMergeBase(tip, pull.head);
+  const [base, head] = await Promise.all([repository.readTree(fork), repository.readTree(pull.head)]);
+  const replayed = await replay(await base.diff(head), await repository.readTree(tip));
+  if ("conflict" in replayed) return refusal(`it conflicts with ${pull.base} in ${replayed.conflict}`);
+  const unsaved = await findUnsaved(repository, pull.base, replayed.changes);
+  return unsaved ? { obstacle: unsaved } : { tip, fork, changes: replayed.changes };
+}
+
+export async function findUnsaved(repository: Repository, branch: string, changes: readonly { path: string }[]) {
+  const worktree = repository.worktreeOf(branch);
+  if (!worktree || changes.length === 0) return null;
+  const paths = changes.map(({ path }) => `:(literal)${path}`);
+  const status = await git(worktree, ["status", "--porcelain", "-z", "--branch", "--ignored", "-uall", "--", ...paths]);
+  const path = status.split("\0")[1]?.slice(3);
+  return path ? refusal(`${path} has uncommitted changes; commit or stash them first`).obstacle : null;
+}
+
+/** Builds the result aside and then fast-forwards, so the working tree never holds half a merge. */
+export async function mergeLocally(repository: Repository, pull: Pull, time: Date): Promise<MergeObstacle | null> {
+  const landing = await planLanding(repository, pull);
+  if ("obstacle" in landing) return landing.obstacle;
+  const { tip, fork, changes } = landing;
+  const merge = { parents: [tip, pull.head], message: `Merge branch '${pull.branch}'`, time, files: changes };
+  const [result = pull.head] = await repository.writeCommits(fork === tip ? [] : [merge]);
+  const worktree = repository.worktreeOf(pull.base);
+  try {
+    if (worktree) await git(worktree, ["merge", "--ff-only", "--no-autostash", result]);
+    else await repository.updateBranches([{ branch: pull.base, from: tip, to: result }]);
+    return null;
+  } catch (error) {
+    return refusal(`git said: ${messageOf(error).split("\n")[0]}`).obstacle;
+  }
+}
+
+/** The commit that brought `head` into `tip`: itself after a fast-forward. */
+export async function findMergeCommit(repository: Repository, head: string, tip: string): Promise<string> {
+  if (head === tip) return head;
+  const path = await repository.git(["rev-list", "--parents", "--ancestry-path", "--reverse", `${head}..${tip}`]);
+  const [commit = head, firstParent] = path.split("\n")[0]?.split(" ") ?? [];
+  return firstParent === head ? head : commit;
+}
+
+function refusal(reason: string): { obstacle: MergeObstacle } {
+  return { obstacle: { reason, lasting: true } };
+}

@@ -1,0 +1,84 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync, existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { SkillmendError, messageOf } from "../../records/errors.ts";
+
+const threadSchema = z.object({
+  number: z.int(),
+  url: z.string(),
+  title: z.string(),
+  body: z.string(),
+  author: z.string(),
+  labels: z.array(z.string()),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+  state: z.enum(["open", "closed", "merged"]),
+  comments: z.array(
+    z.object({ id: z.int(), thread: z.int(), author: z.string(), body: z.string(), createdAt: z.string() }),
+  ),
+  pull: z
+    .object({ branch: z.string(), base: z.string(), head: z.string(), mergeCommit: z.string().nullable() })
+    .nullable(),
+});
+export type StoredThread = z.infer<typeof threadSchema>;
+
+const checkSchema = z.object({
+  conclusion: z.enum(["success", "failure", "neutral", "pending", "action_required"]),
+  title: z.string(),
+});
+
+/** One JSON file per thread or check. Open threads have their own folder, so finished ones cost a pass nothing. */
+export class Store {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  readOpen(): StoredThread[] {
+    const folder = join(this.#folder, "open");
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+    const threads = names.flatMap((name) => this.#read(`open/${name}`, threadSchema) ?? []);
+    return threads.sort((a, b) => a.createdAt.localeCompare(b.createdAt) || a.url.localeCompare(b.url));
+  }
+
+  readThread(number: number): StoredThread | null {
+    return this.#read(`open/${number}.json`, threadSchema) ?? this.#read(`closed/${number}.json`, threadSchema);
+  }
+
+  writeThread(thread: StoredThread): void {
+    const [kept, dropped] = thread.state === "open" ? ["open", "closed"] : ["closed", "open"];
+    this.#write(`${kept}/${thread.number}.json`, thread);
+    rmSync(join(this.#folder, dropped, `${thread.number}.json`), { force: true });
+  }
+
+  readCheck(commit: string) {
+    return this.#read(`checks/${commit}.json`, checkSchema);
+  }
+
+  writeCheck(commit: string, check: z.infer<typeof checkSchema>): void {
+    this.#write(`checks/${commit}.json`, checkSchema.parse(check));
+  }
+
+  #read<Value>(name: string, schema: z.ZodType<Value>): Value | null {
+    const path = join(this.#folder, name);
+    try {
+      return schema.parse(JSON.parse(readFileSync(path, "utf8")));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
+      throw new SkillmendError(
+        "forge_unreadable",
+        `${path} cannot be read: ${messageOf(error)}.`,
+        "Mend or delete it.",
+      );
+    }
+  }
+
+  /** Through a rename, so that a crash leaves the old file or the new one. */
+  #write(name: string, value: unknown): void {
+    const path = join(this.#folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.${process.pid}`, JSON.stringify(value));
+    renameSync(`${path}.${process.pid}`, path);
+  }
+}

@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { SkillmendError } from "../records/errors.ts";
+import { catFile } from "./command.ts";
+
+const CACHE_BYTES = 4_000_000;
+
+/** Reads objects by id. Reads started in the same turn of the event loop share one git process. */
+export class Blobs {
+  readonly #directory: string;
+  readonly #download: (ids: string[]) => Promise<void>;
+  readonly #cache = new Map<string, Buffer>();
+  #cachedBytes = 0;
+  #batch: { ids: Set<string>; objects: Promise<Map<string, Buffer>> } | null = null;
+
+  constructor(directory: string, download: (ids: string[]) => Promise<void>) {
+    this.#directory = directory;
+    this.#download = download;
+  }
+
+  async read(id: string): Promise<Buffer> {
+    const cached = this.#cache.get(id);
+    if (cached) return cached;
+    const batch = (this.#batch ??= this.#startBatch());
+    batch.ids.add(id);
+    const content = (await batch.objects).get(id);
+    if (content) return content;
+    throw new SkillmendError("object_missing", `Git no longer has the object ${id}.`, "Fetch it, or restore a backup.");
+  }
+
+  remember(id: string, content: Buffer): void {
+    if (this.#cache.has(id)) return;
+    this.#cache.set(id, content);
+    this.#cachedBytes += content.length;
+    for (const [oldest, { length }] of this.#cache) {
+      if (this.#cachedBytes <= CACHE_BYTES) break;
+      this.#cache.delete(oldest);
+      this.#cachedBytes -= length;
+    }
+  }
+
+  #startBatch() {
+    const ids = new Set<string>();
+    const objects = new Promise((resolve) => setImmediate(resolve)).then(async () => {
+      this.#batch = null;
+      const found = await this.#readPresent([...ids]);
+      const missing = [...ids].filter((id) => !found.has(id));
+      if (missing.length === 0) return found;
+      await this.#download(missing);
+      return new Map([...found, ...(await this.#readPresent(missing))]);
+    });
+    return { ids, objects };
+  }
+
+  async #readPresent(ids: string[]): Promise<Map<string, Buffer>> {
+    const output = await catFile(this.#directory, ids);
+    const found = new Map<string, Buffer>();
+    let offset = 0;
+    for (const id of ids) {
+      const headerEnd = output.indexOf("\n", offset);
+      const size = output.toString("latin1", offset, headerEnd).split(" ")[2];
+      offset = headerEnd + 1;
+      if (size === undefined) continue;
+      // A copy, so that one cached object does not keep the whole batch alive.
+      const content = Buffer.from(output.subarray(offset, offset + Number(size)));
+      offset += content.length + 1;
+      found.set(id, content);
+      this.remember(id, content);
+    }
+    return found;
+  }
+}
+
+/** The id git gives this content, in a repository whose ids look like `sample`. */
+export function blobId(content: Buffer, sample: string): string {
+  const hash = createHash(sample.length === 64 ? "sha256" : "sha1");
+  return hash.update(`blob ${content.length}\0`).update(content).digest("hex");
+}

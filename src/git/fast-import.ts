@@ -1,0 +1,34 @@
+export interface NewCommit {
+  parents: string[];
+  message: string;
+  time: Date;
+  /** Over the first parent's tree. */
+  files: readonly { path: string; mode: string; after: Buffer | null }[];
+}
+
+const AUTHOR = "skillmend <skillmend@noreply.invalid>";
+/** Reset before the stream ends, so it is never written. */
+const SCRATCH_REF = "refs/skillmend/scratch";
+
+/** A `git fast-import` stream that writes the commits, prints their ids, and moves no ref. */
+export function renderImport(commits: readonly NewCommit[]): Buffer {
+  const parts: (string | Buffer)[] = [];
+  const data = (content: string | Buffer) => parts.push(`data ${Buffer.byteLength(content)}\n`, content, "\n");
+  commits.forEach(({ parents, message, time, files }, index) => {
+    const seconds = Math.floor(time.getTime() / 1000);
+    parts.push(`commit ${SCRATCH_REF}\nmark :${index + 1}\ncommitter ${AUTHOR} ${seconds} +0000\n`);
+    data(`${message}\n`);
+    parents.forEach((parent, position) => parts.push(`${position === 0 ? "from" : "merge"} ${parent}\n`));
+    for (const { path, mode, after } of files) {
+      parts.push(after ? `M ${mode} inline ${quote(path)}\n` : `D ${quote(path)}\n`);
+      if (after) data(after);
+    }
+    parts.push(`\nget-mark :${index + 1}\nreset ${SCRATCH_REF}\n\n`);
+  });
+  parts.push("done\n");
+  return Buffer.concat(parts.map((part) => Buffer.from(part)));
+}
+
+function quote(path: string): string {
+  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { git } from "./command.ts";
+import { Repository, type BranchUpdate } from "./repository.ts";
+
+export interface Remote {
+  url(): Promise<string>;
+  /** Asked for before every command, so that a long job outlives a token. */
+  token(): Promise<string>;
+}
+
+const HISTORY_DEPTH = 1000;
+
+/**
+ * A bare, shallow, blobless copy of a remote repository. It is only a cache: branches are read from the remote
+ * and written to it, and objects are downloaded when first needed.
+ */
+export class Mirror extends Repository {
+  readonly #remote: Remote;
+  readonly #present = new Set<string>();
+  /** Git allows one shallow fetch at a time. */
+  readonly #inTurn = pLimit(1);
+
+  constructor(directory: string, remote: Remote) {
+    super(directory);
+    this.#remote = remote;
+  }
+
+  override async readBranches(): Promise<Map<string, string>> {
+    const listing = await this.#online(["ls-remote", "--heads", "origin"]);
+    const refs = [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
+    return new Map(refs.map(([, commit = "", branch = ""]) => [branch, commit]));
+  }
+
+  override async writeCommits(...args: Parameters<Repository["writeCommits"]>): Promise<string[]> {
+    const commits = await super.writeCommits(...args);
+    for (const commit of commits) this.#present.add(commit);
+    return commits;
+  }
+
+  override async downloadCommit(commit: string, withBlobs = false): Promise<void> {
+    if (this.#present.has(commit)) return;
+    // The ref tells the next fetch what is here already.
+    const refspec = `+${commit}:refs/seen/${withBlobs ? "whole" : "blobless"}`;
+    await this.#fetch(["--depth=1", withBlobs ? "--no-filter" : "--filter=blob:none"], [refspec]);
+    this.#present.add(commit);
+  }
+
+  override async downloadHistory(commits: string[]): Promise<void> {
+    await this.#fetch([`--depth=${HISTORY_DEPTH}`, "--filter=blob:none"], commits);
+    for (const commit of commits) this.#present.add(commit);
+  }
+
+  protected override async downloadBlobs(ids: string[]): Promise<void> {
+    await this.#fetch(["--filter=blob:none"], ids, { "fetch.negotiationAlgorithm": "noop" });
+  }
+
+  protected override async moveBranches(updates: readonly BranchUpdate[]): Promise<void> {
+    const leases = updates.map(({ branch, from }) => `--force-with-lease=refs/heads/${branch}:${from ?? ""}`);
+    const refspecs = updates.map(({ branch, to }) => `${to ?? ""}:refs/heads/${branch}`);
+    await this.#online(["push", "--atomic", "--porcelain", ...leases, "origin", ...refspecs]);
+  }
+
+  async #fetch(options: string[], wanted: string[], config = {}): Promise<void> {
+    // --progress, because simple-git waits 50 ms for a command that prints nothing.
+    const args = ["fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", ...options];
+    await this.#online([...args, "--stdin", "origin"], `${wanted.join("\n")}\n`, config);
+  }
+
+  /** Only these commands know the remote, so no other can start downloading objects one by one. */
+  #online(args: string[], input?: string, extraConfig = {}): Promise<string> {
+    return this.#inTurn(async () => {
+      if (!existsSync(join(this.directory, "HEAD"))) {
+        await mkdir(this.directory, { recursive: true, mode: 0o700 });
+        await this.git(["init", "--bare"]);
+      }
+      const [url, token] = await Promise.all([this.#remote.url(), this.#remote.token()]);
+      const credential = Buffer.from(`x-access-token:${token}`).toString("base64");
+      const config = {
+        "remote.origin.url": url,
+        "remote.origin.promisor": "true",
+        "remote.origin.partialCloneFilter": "blob:none",
+        [`http.${new URL(url).origin}/.extraHeader`]: `Authorization: Basic ${credential}`,
+        ...extraConfig,
+      };
+      return git(this.directory, args, { input, config });
+    });
+  }
+}

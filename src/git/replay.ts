@@ -1,0 +1,86 @@
+import { diffArrays } from "diff";
+import type { FileChange, Tree } from "./tree.ts";
+
+export type Replay = { changes: FileChange[] } | { conflict: string };
+
+/** Past this many changed lines, two versions of a file are not worth aligning. */
+const MAX_EDIT_LENGTH = 4000;
+
+/**
+ * Carries changes over to a tree that has moved on, without a checkout. It is a three-way merge by line, in which
+ * changes that only touch do not conflict: two fixes that each add an item to one list are the common case.
+ */
+export async function replay(changes: readonly FileChange[], onto: Tree): Promise<Replay> {
+  const replayed: FileChange[] = [];
+  const present = await Promise.all(changes.map(async ({ path }) => (onto.has(path) ? onto.readBytes(path) : null)));
+  for (const [index, { path, mode, before, after }] of changes.entries()) {
+    const current = present[index] ?? null;
+    if (isSame(current, after)) continue;
+    const merged = isSame(current, before) ? after : mergeLines(before, after, current);
+    if (merged === undefined) return { conflict: path };
+    if (!isSame(merged, current)) {
+      replayed.push({ path, mode: current ? onto.modeOf(path) : mode, before: current, after: merged });
+    }
+  }
+  return { changes: replayed };
+}
+
+export function inverse(changes: readonly FileChange[]): FileChange[] {
+  return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+}
+
+function isSame(one: Buffer | null, other: Buffer | null): boolean {
+  return one && other ? one.equals(other) : one === other;
+}
+
+/** Replaces the base's lines `from` up to `to`. */
+interface Hunk {
+  from: number;
+  to: number;
+  lines: string[];
+}
+
+function mergeLines(base: Buffer | null, ours: Buffer | null, theirs: Buffer | null): Buffer | undefined {
+  if (!base || !ours || !theirs || base.includes(0)) return undefined;
+  const lines = linesOf(base);
+  const [ourHunks, theirHunks] = [findHunks(lines, linesOf(ours)), findHunks(lines, linesOf(theirs))];
+  if (!ourHunks || !theirHunks) return undefined;
+  const isMade = (hunk: Hunk) =>
+    theirHunks.some(({ from, to, lines }) => from === hunk.from && to === hunk.to && holds(lines, hunk.lines));
+  const hunks = [...theirHunks, ...ourHunks.filter((hunk) => !isMade(hunk))];
+  const merged: string[][] = [];
+  let position = 0;
+  for (const hunk of hunks.sort((a, b) => a.from - b.from || a.to - b.to)) {
+    if (hunk.from < position) return undefined;
+    merged.push(lines.slice(position, hunk.from), hunk.lines);
+    position = hunk.to;
+  }
+  const result = [...merged.flat(), ...lines.slice(position)];
+  const joinsTwoLines = result.slice(0, -1).some((line) => !line.endsWith("\n"));
+  return joinsTwoLines ? undefined : Buffer.from(result.join(""), "latin1");
+}
+
+function holds(whole: string[], part: string[]): boolean {
+  return part.length === 0 ? whole.length === 0 : `\n${whole.join("")}`.includes(`\n${part.join("")}`);
+}
+
+/** Latin-1 maps bytes to characters one to one, so any encoding survives. */
+function linesOf(content: Buffer): string[] {
+  return content.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+function findHunks(base: string[], changed: string[]): Hunk[] | undefined {
+  const parts = diffArrays(base, changed, { maxEditLength: MAX_EDIT_LENGTH });
+  if (!parts) return undefined;
+  const hunks: Hunk[] = [];
+  let position = 0;
+  let open: Hunk | null = null;
+  for (const { added, removed, value } of parts) {
+    if (!added && !removed) open = null;
+    else if (!open) hunks.push((open = { from: position, to: position, lines: [] }));
+    if (!added) position += value.length;
+    if (open) open.to = position;
+    if (open && added) open.lines = value;
+  }
+  return hunks;
+}

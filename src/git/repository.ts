@@ -1,0 +1,154 @@
+import { existsSync } from "node:fs";
+import { SkillmendError, messageOf } from "../records/errors.ts";
+import { Blobs, blobId } from "./blobs.ts";
+import { git, lostRace } from "./command.ts";
+import { renderImport, type NewCommit } from "./fast-import.ts";
+import { Tree } from "./tree.ts";
+
+/** Moves a branch only if it is still at `from`. `null` is a branch that does not exist. */
+export interface BranchUpdate {
+  branch: string;
+  from: string | null;
+  to: string | null;
+}
+
+const TREES_KEPT = 3;
+
+/** A git repository on this machine. It reads and writes objects and branches, and never a working tree. */
+export class Repository {
+  /** The `.git` folder. */
+  readonly directory: string;
+  readonly blobs: Blobs;
+  readonly #trees = new Map<string, Tree>();
+  #branches = new Map<string, string>();
+  #worktrees = new Map<string, string>();
+  #preferredBranches: string[] = [];
+
+  constructor(directory: string) {
+    this.directory = directory;
+    this.blobs = new Blobs(directory, (ids) => this.downloadBlobs(ids));
+  }
+
+  static async open(folder: string): Promise<Repository> {
+    try {
+      if (!existsSync(folder)) throw new Error("no such folder");
+      return new Repository((await git(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir"])).trim());
+    } catch (error) {
+      const cause = `git cannot open a repository at ${folder} (${messageOf(error).split("\n")[0]}).`;
+      throw new SkillmendError("no_repository", cause, "Run skillmend inside one, or name it with -C DIR.");
+    }
+  }
+
+  async readBranches(): Promise<Map<string, string>> {
+    const format = "--format=%(refname)%00%(objectname)%00%(symref)%00%(HEAD)%00%(worktreepath)";
+    const listing = await this.git(["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]);
+    const branches = new Map<string, string>();
+    this.#worktrees = new Map();
+    this.#preferredBranches = ["main", "master"];
+    for (const line of listing.split("\n").filter(Boolean)) {
+      const [ref = "", commit = "", target = "", current, worktree] = line.split("\0");
+      if (!ref.startsWith("refs/heads/")) {
+        this.#preferredBranches.unshift(target.replace("refs/remotes/origin/", ""));
+        continue;
+      }
+      const branch = ref.slice("refs/heads/".length);
+      branches.set(branch, commit);
+      if (worktree) this.#worktrees.set(branch, worktree);
+      if (current === "*" && !branch.startsWith("skillmend")) this.#preferredBranches.push(branch);
+    }
+    this.#branches = new Map(branches);
+    return branches;
+  }
+
+  /** Where this process last read or put a branch. */
+  lastSeenAt(branch: string): string | undefined {
+    return this.#branches.get(branch);
+  }
+
+  /** The branch that `origin` calls its default, else main or master, else the one checked out. */
+  defaultAmong(branches: ReadonlyMap<string, string>): string {
+    return this.#preferredBranches.find((branch) => branches.has(branch)) ?? "main";
+  }
+
+  /** Where a branch was checked out at the last `readBranches`. Moving its ref alone would upset that folder. */
+  worktreeOf(branch: string): string | undefined {
+    return this.#worktrees.get(branch);
+  }
+
+  async readTree(commit: string): Promise<Tree> {
+    let tree = this.#trees.get(commit);
+    if (!tree) {
+      await this.downloadCommit(commit);
+      tree = Tree.parse(commit, this.blobs, await this.git(["ls-tree", "-r", "-z", commit]));
+    }
+    this.#trees.delete(commit);
+    this.#trees.set(commit, tree);
+    for (const oldest of [...this.#trees.keys()].slice(0, -TREES_KEPT)) this.#trees.delete(oldest);
+    return tree;
+  }
+
+  async readParents(commit: string): Promise<string[]> {
+    await this.downloadCommit(commit);
+    const [header = ""] = (await this.blobs.read(commit)).toString().split("\n\n");
+    return header.match(/(?<=^parent )\w+/gm) ?? [];
+  }
+
+  async readMergeBase(one: string, other: string): Promise<string> {
+    await this.downloadHistory([one, other]);
+    return (await this.git(["merge-base", one, other])).trim();
+  }
+
+  /** Writes any number of commits with one process, and returns their ids. No branch moves. */
+  async writeCommits(commits: readonly NewCommit[]): Promise<string[]> {
+    if (commits.length === 0) return [];
+    for (const parent of new Set(commits.flatMap(({ parents }) => parents))) await this.downloadCommit(parent);
+    const input = renderImport(commits);
+    const ids = (await git(this.directory, ["fast-import", "--quiet", "--done"], { input })).trim().split("\n");
+    for (const { after } of commits.flatMap(({ files }) => files)) {
+      if (after) this.blobs.remember(blobId(after, ids[0] ?? ""), after);
+    }
+    return ids;
+  }
+
+  /** All or nothing. Throws `lost_race` if any branch is not where it was seen. */
+  async updateBranches(updates: readonly BranchUpdate[]): Promise<void> {
+    try {
+      await this.moveBranches(updates);
+    } catch (error) {
+      const branches = await this.readBranches();
+      const isAt = (side: "from" | "to") => updates.every((move) => (branches.get(move.branch) ?? null) === move[side]);
+      // A push can take effect and still be answered with an error.
+      if (isAt("to")) return;
+      if (!isAt("from")) throw lostRace();
+      const remedy = "Let skillmend write skillmend-ledger and skillmend/*, then run it again.";
+      throw new SkillmendError(
+        "push_refused",
+        `Git refused to update skillmend's branches: ${messageOf(error)}\n`,
+        remedy,
+      );
+    }
+  }
+
+  git(args: string[], input?: string): Promise<string> {
+    return git(this.directory, args, { input });
+  }
+
+  /** A local repository has everything already; a mirror overrides these three. */
+  async downloadHistory(_commits: string[]): Promise<void> {}
+  async downloadCommit(_commit: string, _withBlobs = false): Promise<void> {}
+  protected async downloadBlobs(_ids: string[]): Promise<void> {}
+
+  protected async moveBranches(updates: readonly BranchUpdate[]): Promise<void> {
+    const commands = updates.map(({ branch, from, to }) => {
+      const ref = `refs/heads/${branch}`;
+      if (to === null) return `delete ${ref} ${from}`;
+      return from === null ? `create ${ref} ${to}` : `update ${ref} ${to} ${from}`;
+    });
+    // Without the closing `commit`, input that a crash cuts short changes nothing.
+    await this.git(["update-ref", "--stdin"], ["start", ...commands, "commit", ""].join("\n"));
+    for (const { branch, to } of updates) {
+      if (to === null) this.#branches.delete(branch);
+      else this.#branches.set(branch, to);
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import { SkillmendError } from "../records/errors.ts";
+import type { Files, TextChange } from "../records/files.ts";
+import { blobId, type Blobs } from "./blobs.ts";
+
+const REGULAR = "100644";
+
+/** A file before and after a change, as bytes. `null` means that it does not exist on that side. */
+export interface FileChange {
+  path: string;
+  mode: string;
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+interface Entry {
+  mode: string;
+  id: string;
+  /** Of a file that is not in git yet. */
+  content?: Buffer;
+}
+
+/** The files of a commit, with any changes laid over them in memory. Nothing is checked out. */
+export class Tree implements Files {
+  readonly commit: string;
+  readonly #blobs: Blobs;
+  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #changed: ReadonlyMap<string, Entry | null>;
+  #paths: string[] | undefined;
+
+  constructor(commit: string, blobs: Blobs, entries: ReadonlyMap<string, Entry>, changed = new Map()) {
+    this.commit = commit;
+    this.#blobs = blobs;
+    this.#entries = entries;
+    this.#changed = changed;
+  }
+
+  /** From `git ls-tree -r -z`. */
+  static parse(commit: string, blobs: Blobs, listing: string): Tree {
+    const entries = new Map<string, Entry>();
+    for (const line of listing.split("\0")) {
+      const tab = line.indexOf("\t");
+      if (tab > 0)
+        entries.set(line.slice(tab + 1), { mode: line.slice(0, 6), id: line.slice(tab - commit.length, tab) });
+    }
+    return new Tree(commit, blobs, entries);
+  }
+
+  get paths(): readonly string[] {
+    const added = [...this.#changed.keys()].filter((path) => !this.#entries.has(path));
+    return (this.#paths ??= [...this.#entries.keys(), ...added].filter((path) => this.has(path)));
+  }
+
+  has(path: string): boolean {
+    const mode = this.#entry(path)?.mode;
+    return mode !== undefined && mode !== "160000";
+  }
+
+  idOf(path: string): string | undefined {
+    return this.#entry(path)?.id;
+  }
+
+  modeOf(path: string): string {
+    return this.#entry(path)?.mode ?? REGULAR;
+  }
+
+  isSymlink(path: string): boolean {
+    return this.modeOf(path) === "120000";
+  }
+
+  isExecutable(path: string): boolean {
+    return this.modeOf(path) === "100755";
+  }
+
+  async readBytes(path: string): Promise<Buffer> {
+    const entry = this.#entry(path);
+    if (!entry) throw new SkillmendError("no_file", `${path} is not on the default branch.`, "Commit it there first.");
+    return entry.content ?? this.#blobs.read(entry.id);
+  }
+
+  async read(path: string): Promise<string> {
+    return (await this.readBytes(path)).toString();
+  }
+
+  with(changes: readonly FileChange[]): Tree {
+    const changed = new Map(this.#changed);
+    for (const { path, mode, after } of changes) {
+      changed.set(path, after && { mode, id: blobId(after, this.commit), content: after });
+    }
+    return new Tree(this.commit, this.#blobs, this.#entries, changed);
+  }
+
+  /** The change that gives a file this content and keeps its mode. */
+  async change(path: string, content: string | Buffer | null): Promise<FileChange> {
+    for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+      const folder = path.slice(0, end);
+      if (this.#entry(folder))
+        throw new SkillmendError("bad_edit", `${folder} is not a folder.`, "Choose another path.");
+    }
+    const before = this.has(path) ? await this.readBytes(path) : null;
+    return { path, mode: this.modeOf(path), before, after: content === null ? null : Buffer.from(content) };
+  }
+
+  /** What turns this tree into another. */
+  diff(other: Tree): Promise<FileChange[]> {
+    const paths = [...new Set([...this.paths, ...other.paths])].filter((path) => this.idOf(path) !== other.idOf(path));
+    return Promise.all(
+      paths.map(async (path) => {
+        const [before, after] = await Promise.all(
+          [this, other].map(async (t) => (t.has(path) ? t.readBytes(path) : null)),
+        );
+        return { path, mode: (after ? other : this).modeOf(path), before: before ?? null, after: after ?? null };
+      }),
+    );
+  }
+
+  #entry(path: string): Entry | null | undefined {
+    return this.#changed.has(path) ? this.#changed.get(path) : this.#entries.get(path);
+  }
+}
+
+export function asText({ path, before, after }: FileChange): TextChange {
+  return { path, before: before?.toString() ?? null, after: after?.toString() ?? null };
+}
