@@ -1,5 +1,5 @@
 import { likelihood, stepsToReach } from "./likelihood.ts";
-import type { Run, SeenCase, SequentialTest } from "./replay.ts";
+import type { Run, SeenCase, SequentialTest, Verdict } from "./replay.ts";
 
 /** No model passes every time, so "passes" means nine runs in ten, told apart from failing more often than not. */
 const PASS_RATE = { passing: 0.9, failing: 0.4 };
@@ -10,12 +10,12 @@ const FAILS = 1 / 100;
 /** A case still undecided by now passes at a rate between the two. */
 const MAX_RUNS = 20;
 
-/** Does every critical case pass after the edit? */
-export function* testCritical(cases: SeenCase[]): SequentialTest {
+/** Does every critical case pass after the edit? Returns the objection, if there is one. */
+export function* testCritical(cases: SeenCase[]): SequentialTest<Verdict | undefined> {
   const critical = cases.filter((each) => each.critical);
   for (;;) {
     const open = critical.filter((each) => passRatio(each) < PASSES);
-    if (!open[0]) return { verdict: "passed", cause: "better" };
+    if (!open[0]) return undefined;
     const failing = open.find((each) => passRatio(each) <= FAILS);
     if (failing) return { verdict: "failed", cause: "critical_fails", index: failing.index };
     const runnable = open.filter((each) => each.after.length < MAX_RUNS);

@@ -24,7 +24,6 @@ function* testEdit(cases: SeenCase[]): SequentialTest {
   const regression = yield* testRegression(cases);
   if (regression.verdict === "failed") return regression;
   if (gain.verdict !== "passed") return gain;
-  const critical = yield* testCritical(cases);
-  if (critical.verdict !== "passed") return critical;
-  return regression.verdict === "passed" ? gain : regression;
+  const objection = yield* testCritical(cases);
+  return objection ?? (regression.verdict === "passed" ? gain : regression);
 }

@@ -32,7 +32,14 @@ export interface SeenCase extends CaseRuns {
 }
 
 /** Yields each batch of runs it needs, and resumes with their results added to its cases. */
-export type SequentialTest = Generator<Run[], Verdict, void>;
+export type SequentialTest<Outcome = Verdict> = Generator<Run[], Outcome, void>;
+
+export function pairOfRuns({ index }: { index: number }): Run[] {
+  return [
+    { index, arm: "before" },
+    { index, arm: "after" },
+  ];
+}
 
 /**
  * Plays a test from the start on the recorded results, up to its verdict or the first batch that lacks some.
