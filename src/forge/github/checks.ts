@@ -1,0 +1,134 @@
+import * as z from "zod";
+import { CHECK_NAME, type Check, type CheckState } from "../forge.ts";
+import type { Api } from "./api.ts";
+import { nullOn } from "./failures.ts";
+import { Ignored, Text } from "./replies.ts";
+import { shortenBody, shortenLine } from "./shorten.ts";
+
+export interface Self {
+  login: string;
+  /** `false` for a personal token, which cannot write check runs and uses commit statuses. */
+  checks: boolean;
+}
+
+interface Known {
+  state: CheckState | null;
+  runId?: number;
+}
+
+const REMEMBERED_COMMITS = 5000;
+/** A status cannot be neutral. It is written as a success, and its link keeps the difference. */
+const NEUTRAL = "#neutral";
+
+const RunReply = z.object({
+  id: z.number(),
+  name: z.string(),
+  status: z.string(),
+  conclusion: Text,
+  details_url: Text,
+  output: z.object({ title: Text }).nullish(),
+  app: z.object({ slug: z.string().optional() }).nullish(),
+});
+const StatusReply = z.object({
+  context: z.string(),
+  state: z.string(),
+  description: Text,
+  target_url: Text,
+  creator: z.object({ login: z.string() }).nullish(),
+});
+const StatusesReply = z.array(StatusReply);
+export const RunsReply = z.object({ check_runs: z.array(RunReply) }).transform((reply) => reply.check_runs);
+export const CombinedStatusReply = z.object({ statuses: StatusesReply }).transform((reply) => reply.statuses);
+
+/** The gate's check on each commit, as a check run or a commit status. */
+export class Checks {
+  private readonly api: Api;
+  private readonly self: Self;
+  private readonly known = new Map<string, Known>();
+
+  constructor(api: Api, self: Self) {
+    this.api = api;
+    this.self = self;
+  }
+
+  async read(commit: string): Promise<CheckState | null> {
+    let known = this.known.get(commit);
+    if (!known) {
+      const reading = this.self.checks ? this.readRun(commit) : this.readStatus(commit);
+      known = (await reading.catch(nullOn(404, 422))) ?? { state: null };
+      this.remember(commit, known);
+    }
+    return known.state;
+  }
+
+  async write(commit: string, check: Check): Promise<void> {
+    const state = { conclusion: check.conclusion, title: shortenLine(check.title, 140) };
+    const before = this.known.get(commit);
+    this.forget(commit);
+    if (this.self.checks) {
+      const unfinished = before?.state?.conclusion === "pending" ? before.runId : undefined;
+      this.remember(commit, { state, runId: await this.writeRun(commit, { ...check, ...state }, unfinished) });
+    } else {
+      await this.writeStatus(commit, state);
+      this.remember(commit, { state });
+    }
+  }
+
+  forget(commit: string): void {
+    this.known.delete(commit);
+  }
+
+  private remember(commit: string, known: Known): void {
+    if (this.known.size >= REMEMBERED_COMMITS) this.known.clear();
+    this.known.set(commit, known);
+  }
+
+  private async readRun(ref: string): Promise<Known | null> {
+    const params = { ref, check_name: CHECK_NAME, filter: "all" };
+    const [run] = (await this.api.readAll("/commits/{ref}/check-runs", params, RunsReply))
+      .filter(({ name, app }) => name === CHECK_NAME && (!app?.slug || `${app.slug}[bot]` === this.self.login))
+      .sort((a, b) => b.id - a.id);
+    if (!run) return null;
+    const conclusion = parseConclusion(run.status === "completed" ? run.conclusion : "pending");
+    return { state: { conclusion, title: run.output?.title ?? "" }, runId: run.id };
+  }
+
+  private async readStatus(ref: string): Promise<Known | null> {
+    const isOwn = ({ context, creator }: z.output<typeof StatusReply>) =>
+      context === CHECK_NAME && creator?.login === this.self.login;
+    const status = (await this.api.readAll("/commits/{ref}/statuses", { ref }, StatusesReply, isOwn)).find(isOwn);
+    if (!status) return null;
+    const conclusion = parseConclusion(status.target_url.endsWith(NEUTRAL) ? "neutral" : status.state);
+    return { state: { conclusion, title: status.description } };
+  }
+
+  /** A run in progress is continued, so that it does not spin for ever. A finished one cannot be reopened. */
+  private async writeRun(commit: string, { conclusion, title, summary }: Check, unfinished?: number): Promise<number> {
+    const run = {
+      name: CHECK_NAME,
+      output: { title, summary: shortenBody(summary) },
+      ...(conclusion === "pending" ? { status: "in_progress" } : { status: "completed", conclusion }),
+    };
+    const { id } = await (unfinished === undefined
+      ? this.api.write("post", "/check-runs", { ...run, head_sha: commit }, RunReply)
+      : this.api.write("patch", "/check-runs/{check_run_id}", { ...run, check_run_id: unfinished }, RunReply));
+    return id;
+  }
+
+  private async writeStatus(sha: string, { conclusion, title }: CheckState): Promise<void> {
+    const outcome =
+      conclusion === "neutral"
+        ? { state: "success", target_url: `${(await this.api.readRepository()).url}/commit/${sha}${NEUTRAL}` }
+        : { state: conclusion };
+    await this.api.write(
+      "post",
+      "/statuses/{sha}",
+      { sha, context: CHECK_NAME, description: title, ...outcome },
+      Ignored,
+    );
+  }
+}
+
+function parseConclusion(text: string): CheckState["conclusion"] {
+  return text === "success" || text === "neutral" || text === "pending" ? text : "failure";
+}

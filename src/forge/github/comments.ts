@@ -1,0 +1,127 @@
+import type { Comment } from "../forge.ts";
+import type { Api, Page } from "./api.ts";
+import { nullOn } from "./failures.ts";
+import { CommentReply, CommentsReply, type DatedComment } from "./replies.ts";
+import type { ThreadReader } from "./thread-reader.ts";
+import { LAG_MILLISECONDS, updatedAt, type Threads } from "./threads.ts";
+
+const COMMAND_MILLISECONDS = 7 * 24 * 3_600_000;
+
+/** The memory of comments. The repository-wide list spares a request for each thread that it covers. */
+export class Comments {
+  private readonly api: Api;
+  private readonly threads: Threads;
+  private readonly reader: ThreadReader;
+  /** What this forge wrote, or deleted (`null`), and the list has not shown yet. */
+  private readonly unconfirmed = new Map<number, { comment: Comment | null; deadline: number }>();
+  private listed = new Map<number, Comment[]>();
+  private recentCommands: DatedComment[] = [];
+  private newest = -Infinity;
+
+  constructor(api: Api, threads: Threads, reader: ThreadReader) {
+    this.api = api;
+    this.threads = threads;
+    this.reader = reader;
+  }
+
+  get commands(): Comment[] {
+    return this.recentCommands.map(({ comment }) => comment).sort((a, b) => a.id - b.id);
+  }
+
+  get settled(): boolean {
+    return this.unconfirmed.size === 0;
+  }
+
+  reset(): void {
+    this.newest = -Infinity;
+    this.recentCommands = [];
+  }
+
+  readRecent(page = 1): Promise<Page<DatedComment>> {
+    return this.api.readPage(
+      "/issues/comments",
+      { sort: "updated", direction: "desc", page },
+      CommentsReply,
+      page === 1,
+    );
+  }
+
+  async update(first: Page<DatedComment>): Promise<void> {
+    const cutoff = first.time - COMMAND_MILLISECONDS;
+    const fresh = new Map<number, DatedComment>();
+    let reached = Infinity;
+    for (let page = first, next = 2; ; page = await this.readRecent(next++)) {
+      for (const item of page.items) if (page === first || item.updatedAt >= cutoff) fresh.set(item.comment.id, item);
+      reached = page.more ? Math.min(reached, ...page.items.map((item) => item.updatedAt)) : -Infinity;
+      if (reached < Math.max(cutoff, this.newest)) break;
+    }
+    this.newest = Math.max(...first.items.map((item) => item.updatedAt));
+    this.acceptListed([...fresh.values()].map(({ comment }) => comment));
+    await this.confirmWrites(fresh);
+
+    // Commands from pages that were not read again count for as long as their threads still hold them.
+    const commands = [...fresh.values()].filter(isCommand);
+    for (const old of this.recentCommands) {
+      if (fresh.has(old.comment.id) || old.updatedAt > reached || old.updatedAt < cutoff) continue;
+      if ((await this.read(old.comment.thread)).some(({ id }) => id === old.comment.id)) commands.push(old);
+    }
+    this.recentCommands = commands;
+  }
+
+  async read(number: number): Promise<Comment[]> {
+    const entry = await this.reader.readEntry(number);
+    if (!entry) return [];
+    if (entry.comments) return (entry.comments = this.withWrites(number, entry.comments));
+    const count = entry.row.comments;
+    let comments = count === 0 ? [] : this.withWrites(number, this.listed.get(number) ?? []);
+    if (comments.length !== count) {
+      const route = "/issues/{issue_number}/comments";
+      const items = await this.api.readAll(route, { issue_number: number }, CommentsReply).catch(nullOn(404, 410));
+      if (!items) await this.reader.fetchRow(number);
+      comments = this.withWrites(number, items?.map(({ comment }) => comment) ?? []);
+      const mayLag = this.threads.time - updatedAt(entry.row) < LAG_MILLISECONDS;
+      if (mayLag && comments.length !== (count ?? comments.length)) entry.provisional = true;
+    }
+    return (entry.comments = comments);
+  }
+
+  wrote(id: number, comment: Comment | null): void {
+    this.unconfirmed.set(id, { comment, deadline: Date.now() + LAG_MILLISECONDS });
+  }
+
+  private withWrites(number: number, comments: Comment[]): Comment[] {
+    const written = [...this.unconfirmed.values()].flatMap(({ comment }) =>
+      comment?.thread === number ? [comment] : [],
+    );
+    return [...comments.filter(({ id }) => !this.unconfirmed.has(id)), ...written].sort((a, b) => a.id - b.id);
+  }
+
+  private acceptListed(comments: Comment[]): void {
+    this.listed = new Map();
+    for (const comment of comments) {
+      const { id, thread, body } = comment;
+      this.listed.set(thread, [...(this.listed.get(thread) ?? []), comment]);
+      // Editing a comment need not change its thread.
+      const entry = this.threads.entries.get(thread);
+      if (entry?.comments?.every((known) => known.id !== id || known.body !== body)) entry.comments = undefined;
+    }
+  }
+
+  private async confirmWrites(listed: Map<number, DatedComment>): Promise<void> {
+    for (const [id, write] of this.unconfirmed) {
+      const shown = listed.get(id)?.comment.body;
+      const thread = write.comment?.thread;
+      if (thread !== undefined && shown !== write.comment?.body) {
+        const read = this.api.read("/issues/comments/{comment_id}", { comment_id: id }, CommentReply);
+        write.comment = (await read.catch(nullOn(404, 410)))?.comment ?? null;
+      }
+      const entry = thread === undefined ? undefined : this.threads.entries.get(thread);
+      if (entry?.comments) entry.comments = this.withWrites(entry.row.issue.number, entry.comments);
+      if (shown === write.comment?.body || Date.now() > write.deadline) this.unconfirmed.delete(id);
+    }
+  }
+}
+
+function isCommand({ comment }: DatedComment): boolean {
+  return /^[ \t\uFEFF]*\/skillmend/im.test(comment.body);
+}
