@@ -1,0 +1,49 @@
+import type { Check } from "./case.ts";
+
+const LEADING_FLAGS = /^\(\?([ims]+)\)/;
+
+export function contains(anyOf: string[], { ignoreCase = false, negated = false } = {}): Check {
+  return { kind: "contains", anyOf, ignoreCase, negated };
+}
+
+/** Takes `(?i)` at the start, as most other dialects do. */
+export function matches(source: string, negated = false): Check {
+  const [prefix = "", flags = ""] = LEADING_FLAGS.exec(source) ?? [];
+  const pattern = source.slice(prefix.length);
+  try {
+    new RegExp(pattern, flags);
+  } catch {
+    return unsupported("a pattern that is not a JavaScript regular expression");
+  }
+  return { kind: "matches", pattern, flags, negated };
+}
+
+export function equals(text: string, negated = false): Check {
+  return matches(`^${escapePattern(text.trim())}$`, negated);
+}
+
+export function startsWith(text: string, negated = false): Check {
+  return matches(`^${escapePattern(text)}`, negated);
+}
+
+export function rubric(text: string): Check {
+  return { kind: "rubric", text: text.trim() };
+}
+
+export function unsupported(what: string): Check {
+  return { kind: "unsupported", what };
+}
+
+export function unknownCheck(name: string): Check {
+  return unsupported(`a check of type "${name.slice(0, 40)}"`);
+}
+
+export function describeUnsupported(checks: Check[]): string | null {
+  const parts = new Set(checks.flatMap((check) => (check.kind === "unsupported" ? check.what : [])));
+  return parts.size > 0 ? `it has ${[...parts].join(" and ")}` : null;
+}
+
+/** Also right for a glob. */
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|!]/g, "\\$&");
+}

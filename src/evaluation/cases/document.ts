@@ -1,0 +1,64 @@
+import { LineCounter, isNode, parseDocument, visit } from "yaml";
+import * as z from "zod";
+import { SkillmendError, messageOf } from "../../records/errors.ts";
+import { LIMITS } from "../../records/limits.ts";
+
+export class BrokenFile extends SkillmendError {
+  readonly line: number;
+  readonly fault: string;
+
+  constructor(path: string, line: number, fault: string) {
+    super(
+      "bad_cases",
+      `${path}:${line} cannot be read: ${fault}.`,
+      "Mend the file; docs/evaluation.md has the formats.",
+    );
+    this.line = line;
+    this.fault = fault;
+  }
+}
+
+export interface Source {
+  data: unknown;
+  /** The line of the value at `keys`, or of the nearest one around it. */
+  lineOf: (keys: PropertyKey[]) => number;
+  /** Runs `parse` on what stands at `keys`, and gives a schema's complaint its line. */
+  validate: <Result>(keys: PropertyKey[], parse: () => Result) => Result;
+}
+
+/** JSON or YAML. */
+export function parseSource(path: string, text: string): Source {
+  if (Buffer.byteLength(text) > LIMITS.fileBytes) throw new BrokenFile(path, 1, `It is over ${LIMITS.fileBytes} bytes`);
+  const lineCounter = new LineCounter();
+  // Pretty errors quote the source, and a case's text must stay out of messages.
+  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
+  const document = parseDocument(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), options);
+  const [broken] = document.errors;
+  if (broken) throw new BrokenFile(path, lineCounter.linePos(broken.pos[0]).line, broken.message.split(": ")[0]!);
+
+  const lineOf = (keys: PropertyKey[]): number => {
+    const node = document.getIn(keys, true);
+    if (isNode(node) && node.range) return lineCounter.linePos(node.range[0]).line;
+    return keys.length > 0 ? lineOf(keys.slice(0, -1)) : 1;
+  };
+  const validate: Source["validate"] = (keys, parse) => {
+    try {
+      return parse();
+    } catch (error) {
+      const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+      const at = [...keys, ...(issue?.path ?? [])];
+      const fault = issue ? `${issue.message}, at ${z.core.toDotPath(at) || "the top"}` : messageOf(error);
+      throw new BrokenFile(path, lineOf(at), fault);
+    }
+  };
+  const data = validate([], (): unknown => {
+    // `contains: 1.10` means those four characters, not the number 1.1.
+    visit(document, {
+      Scalar(_, node) {
+        if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+      },
+    });
+    return document.toJS();
+  });
+  return { data, lineOf, validate };
+}

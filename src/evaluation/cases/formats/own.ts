@@ -1,0 +1,58 @@
+import type * as z from "zod";
+import { caseFileSchema, type Check, type Entry } from "../case.ts";
+import { contains, equals, matches, rubric, unknownCheck, unsupported } from "../checks.ts";
+import { isInputName } from "../inputs.ts";
+
+type Expectation = NonNullable<z.infer<typeof caseFileSchema>["cases"][number]["expect"]>[number];
+
+export function parseOwn(data: unknown): Entry[] {
+  const { cases, model_written } = caseFileSchema.parse(data);
+  return cases.map((each) => {
+    const checks = (each.expect ?? []).flatMap(checksOf);
+    if (checks.length > 0 && each.should_trigger !== undefined)
+      checks.push(unsupported("both expect and should_trigger"));
+    const inputs = Object.entries(each.files ?? {}).map(([name, text]) => ({ name, bytes: Buffer.from(text) }));
+    if (!inputs.every(({ name }) => isInputName(name))) checks.push(unsupported("an input file outside its folder"));
+    return {
+      id: each.id,
+      type: each.type ?? (each.should_trigger === false ? "neighbor" : "normal"),
+      critical: each.critical,
+      modelWritten: model_written,
+      prompt: each.prompt,
+      trigger: each.should_trigger,
+      checks,
+      inputs,
+    };
+  });
+}
+
+function checksOf(expectation: Expectation): Check[] {
+  return Object.keys(expectation).map((key) => {
+    const text = String(expectation[key]);
+    const negated = key.startsWith("not_");
+    switch (key) {
+      case "contains":
+      case "not_contains":
+        return contains([text], { negated });
+      case "icontains":
+      case "not_icontains":
+        return contains([text], { negated, ignoreCase: true });
+      case "contains_any":
+        return contains(expectation.contains_any ?? []);
+      case "equals":
+        return equals(text);
+      case "matches":
+      case "not_matches":
+        return matches(text, negated);
+      case "min_chars":
+      case "max_chars":
+        return { kind: key, count: Number(text) };
+      case "json":
+        return { kind: "json" };
+      case "rubric":
+        return rubric(text);
+      default:
+        return unknownCheck(key);
+    }
+  });
+}

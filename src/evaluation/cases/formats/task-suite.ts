@@ -1,0 +1,26 @@
+import * as z from "zod";
+import { textSchema, type Check, type Entry } from "../case.ts";
+import { contains, rubric, unknownCheck } from "../checks.ts";
+
+const judgeSchema = z.object({
+  type: z.string(),
+  expected: z.array(textSchema).default([]),
+  rubric: textSchema.optional(),
+  pass_threshold: z.coerce.number().optional(),
+});
+
+const taskSchema = z.object({ id: textSchema.optional(), prompt: textSchema, judge: judgeSchema });
+
+/** `task_suite.yaml`. Its keywords match in any letter case. */
+export function parseTaskSuite(list: unknown): Entry[] {
+  const tasks = z.array(taskSchema).parse(list);
+  return tasks.map(({ id, prompt, judge }) => ({ id, prompt, checks: checksOf(judge) }));
+}
+
+function checksOf(judge: z.infer<typeof judgeSchema>): Check[] {
+  if (judge.type === "contains") return judge.expected.map((keyword) => contains([keyword], { ignoreCase: true }));
+  if (judge.type !== "llm-rubric") return [unknownCheck(judge.type)];
+  const threshold =
+    judge.pass_threshold === undefined ? "" : `\nIt holds at a score of ${judge.pass_threshold} or more.`;
+  return judge.rubric ? [rubric(judge.rubric.trim() + threshold)] : [];
+}

@@ -1,0 +1,177 @@
+import type * as Sdk from "ai";
+import * as z from "zod";
+import { SkillmendError, messageOf } from "../records/errors.ts";
+import { containment } from "../text/words.ts";
+import { MAX_TOOL_STEPS } from "./budget.ts";
+import type { Model, ModelReply, ModelRequest } from "./model.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+
+interface Settings {
+  name: string;
+  apiKey: string | undefined;
+  url: string;
+  seconds: number;
+}
+
+interface Provider {
+  /** The first that is set is used. */
+  keyVariables: string[];
+  /** Gives a provider's own object: the SDK would send a bare id to Vercel's gateway. */
+  load(settings: Settings): Promise<Sdk.LanguageModel>;
+}
+
+const PROVIDERS: Record<string, Provider> = {
+  anthropic: {
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    load: async ({ name, apiKey }) => (await import("@ai-sdk/anthropic")).createAnthropic({ apiKey })(name),
+  },
+  openai: {
+    keyVariables: ["OPENAI_API_KEY"],
+    load: async ({ name, apiKey }) => (await import("@ai-sdk/openai")).createOpenAI({ apiKey })(name),
+  },
+  google: {
+    keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    load: async ({ name, apiKey }) => (await import("@ai-sdk/google")).createGoogleGenerativeAI({ apiKey })(name),
+  },
+  compatible: {
+    keyVariables: ["SKILLMEND_MODEL_KEY"],
+    async load({ name, apiKey, url }) {
+      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+      return createOpenAICompatible({ name: "compatible", baseURL: url, apiKey, supportsStructuredOutputs: true })(
+        name,
+      );
+    },
+  },
+};
+
+/** The operator's model, or null if none is set. Nothing is loaded until its first call. */
+export function createModel(env: Record<string, string | undefined>): Model | null {
+  const id = env.SKILLMEND_MODEL?.trim();
+  if (!id) return null;
+  const [, prefix = "", name = ""] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
+  const kind = prefix.toLowerCase();
+  const provider = Object.hasOwn(PROVIDERS, kind) ? PROVIDERS[kind] : undefined;
+  if (!provider) {
+    const remedy = `Write it as provider/model, where the provider is one of ${Object.keys(PROVIDERS).join(", ")}.`;
+    throw new SkillmendError("bad_model", "SKILLMEND_MODEL names no known provider and model.", remedy);
+  }
+  const isCompatible = kind === "compatible";
+  const settings = parseSettings(env, name, provider, isCompatible);
+  let sendsSchema = true;
+
+  async function complete(request: ModelRequest): Promise<ModelReply> {
+    const [sdk, model] = await Promise.all([import("ai"), provider!.load(settings)]);
+    const schema = sendsSchema ? request.schema : undefined;
+    try {
+      return await generate(sdk, model, { ...request, schema }, settings.seconds);
+    } catch (error) {
+      const last = sdk.RetryError.isInstance(error) ? error.lastError : error;
+      const status = sdk.APICallError.isInstance(last) ? last.statusCode : undefined;
+      if (!isCompatible || !schema || (status !== 400 && status !== 422))
+        throw unavailable(last, status, request, settings);
+      // Servers word their refusal of `response_format` in many ways: it was that if the call works without it.
+      const reply = await complete({ ...request, schema: undefined });
+      sendsSchema = false;
+      return reply;
+    }
+  }
+  return { id: `${kind}/${name}`, complete };
+}
+
+function parseSettings(
+  env: Record<string, string | undefined>,
+  name: string,
+  provider: Provider,
+  isCompatible: boolean,
+): Settings {
+  const refuse = (cause: string, remedy: string) => new SkillmendError("bad_model", cause, remedy);
+  const apiKey = provider.keyVariables.map((variable) => env[variable]?.trim()).find(Boolean);
+  const url = env.SKILLMEND_MODEL_URL?.trim().replace(/\/chat\/completions\/?$/, "") ?? "";
+  const seconds = Number(env.SKILLMEND_MODEL_TIMEOUT?.trim() || DEFAULT_TIMEOUT_SECONDS);
+  if (isCompatible && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
+    throw refuse(
+      "A compatible model needs its server's address.",
+      "Set SKILLMEND_MODEL_URL, such as http://127.0.0.1:8080/v1.",
+    );
+  }
+  // Going on would send the skills to a provider that the operator meant to avoid.
+  if (!isCompatible && url) {
+    throw refuse(
+      "SKILLMEND_MODEL_URL is only for compatible models.",
+      "Set SKILLMEND_MODEL to compatible/<model>, or unset the URL.",
+    );
+  }
+  if (!isCompatible && !apiKey) throw refuse("The model's provider needs a key.", `Set ${provider.keyVariables[0]}.`);
+  if (!(seconds > 0 && seconds <= 86_400)) {
+    throw refuse("SKILLMEND_MODEL_TIMEOUT is not a usable time.", "Set it to a number of seconds, such as 120.");
+  }
+  return { name, apiKey, url, seconds };
+}
+
+async function generate(
+  sdk: typeof Sdk,
+  model: Sdk.LanguageModel,
+  request: ModelRequest,
+  seconds: number,
+): Promise<ModelReply> {
+  const { system, messages, maxOutputTokens, schema, readFile } = request;
+  // The SDK prints its warnings to stdout, where `--json` writes.
+  globalThis.AI_SDK_LOG_WARNINGS = false;
+  const result = await sdk.generateText({
+    model,
+    system,
+    messages,
+    maxOutputTokens,
+    abortSignal: AbortSignal.timeout(Math.ceil(seconds * 1000)),
+    // The SDK's own object output throws on fenced JSON, so only its request is taken.
+    output: schema && { ...sdk.Output.text(), responseFormat: sdk.Output.object({ schema }).responseFormat },
+    ...(readFile && {
+      tools: {
+        read_file: sdk.tool({
+          description: "Read one of the skill's files.",
+          inputSchema: z.object({ path: z.string() }),
+          execute: ({ path }) => readFile(path),
+        }),
+      },
+      stopWhen: sdk.stepCountIs(MAX_TOOL_STEPS),
+      prepareStep: ({ stepNumber }) => (stepNumber === MAX_TOOL_STEPS - 1 ? { toolChoice: "none" } : undefined),
+    }),
+  });
+  const { inputTokens = 0, outputTokens = 0 } = result.totalUsage;
+  // Some servers report no usage, which must not slip under the caps.
+  const estimate = Math.ceil((result.steps.length * Buffer.byteLength(textOf(request) + result.text)) / 3);
+  const tokens = inputTokens + outputTokens || estimate;
+  return { text: result.text, cutOff: result.finishReason === "length", calls: result.steps.length, tokens };
+}
+
+function textOf({ system, messages }: ModelRequest): string {
+  return [system, ...messages.map(({ content }) => content)].join("\n");
+}
+
+/** The message may be published, so it holds no key and nothing of the request. */
+function unavailable(
+  error: unknown,
+  status: number | undefined,
+  request: ModelRequest,
+  settings: Settings,
+): SkillmendError {
+  const fail = (cause: string, remedy: string) => new SkillmendError("model_unavailable", cause, remedy);
+  if (error instanceof Error && ["TimeoutError", "AbortError"].includes(error.name)) {
+    return fail(
+      `The model did not answer within ${settings.seconds} seconds.`,
+      "Try again, or raise SKILLMEND_MODEL_TIMEOUT.",
+    );
+  }
+  // These replies quote parts of the key.
+  if (status === 401 || status === 403)
+    return fail(`The model's provider refused the key (HTTP ${status}).`, "Check the key.");
+  const message = messageOf(error).replace(/\/\/\S*@/g, "//");
+  const said = (settings.apiKey ? message.replaceAll(settings.apiKey, "[key]") : message)
+    .replace(/\s+/g, " ")
+    .slice(0, 200);
+  const details = [status && `HTTP ${status}`, containment(said, textOf(request)) === 0 && said].filter(Boolean);
+  const isPassing = status !== undefined && (status === 429 || status >= 500);
+  const remedy = isPassing ? "Try again later." : "Check SKILLMEND_MODEL, and that its server can be reached.";
+  return fail(`The model call failed (${details.join(": ") || "no reason given"}).`, remedy);
+}
