@@ -27,11 +27,9 @@ export function* testRegression(cases: SeenCase[]): SequentialTest {
     const runnable = open.filter((each) => each.before.length + each.after.length < MAX_RUNS);
     if (runnable.length === 0) return { verdict: "inconclusive", cause: "unclear", index: open[0].index };
 
-    // Suspects go first, since one confirmed ends the test. Only they need the baseline.
+    // Suspects go first, since one confirmed ends the test.
     const suspects = runnable.filter(mostlyFailsAfter);
-    yield suspects.length > 0
-      ? suspects.flatMap(pairOfRuns)
-      : runnable.map(({ index }): Run => ({ index, arm: "after" }));
+    yield (suspects.length > 0 ? suspects : runnable).flatMap(nextRuns);
   }
 }
 
@@ -46,4 +44,9 @@ function harmRatio({ before, after }: SeenCase): number {
 
 function mostlyFailsAfter({ after }: SeenCase): boolean {
   return after.filter((passed) => !passed).length > after.length / 2;
+}
+
+/** The baseline is worth a run only once a failure has repeated. */
+function nextRuns(seen: SeenCase): Run[] {
+  return seen.after.length > 1 && mostlyFailsAfter(seen) ? pairOfRuns(seen) : [{ index: seen.index, arm: "after" }];
 }
