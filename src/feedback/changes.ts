@@ -18,26 +18,33 @@ const OFFERS_ADDITION =
   /(?<!\b(?:I|we|you|it|not) )\b(?:add|adding|append|insert)\b|\bend\b.{0,40}\bwith:|添加|加上|加入|加一|补充|增加/i;
 const OFFERS_REPLACEMENT =
   /^\W*(?:with|to|by)\W*$|\bshould (?:be|say|read)\b|\b(?:replace|change) (?:it|this|that) (?:with|to|by)\b|[改换][为成]/i;
-const SHOWS_CURRENT = /\b(?:replace|change|says|reads|currently)\b|把|将|写的是|写着|原文/i;
+const SHOWS_CURRENT = /\b(?:replace|change|says|reads|current(?:ly)?|before)\b|把|将|写的是|写着|原文/i;
 const SHOWS_OUTPUT =
   /\b(?:error|output|log|got|get|produced|made|wrote|printed|ran)\b[^.]{0,30}:\W*$|(?:报错|输出|日志)[^。]{0,6}$/i;
+const FORM_FIELD = /^### \w+ text/;
 const PROSE_LANGUAGE = /^(?:markdown|md|text|txt|)$/;
 
 /** The wording that a report offers: diffs, before and after, "replace X with Y", and text to add. */
 export function findChanges(sections: Section[]): ExactChange[] {
   const changes: ExactChange[] = [];
   let current = "";
-  for (const section of sections) {
+  for (const section of sections.filter(({ field }) => field !== "context")) {
     const { field, blocks } = section;
-    const isReplacement = current !== "" && (field === "after" || (field === "proposal" && blocks.some(isLiteral)));
-    if (field === "context") continue;
-    if (blocks.some(isDiff)) changes.push(...findInBlocks(section));
-    else if (field === "current") current = wordingOf(section);
-    else if (field === "suggested" || isReplacement) {
+    const literals = blocks.filter(isLiteral);
+    const isWording = !literals.some(isDiff) && (literals.length < 2 || FORM_FIELD.test(section.label));
+    const isProposedText =
+      field === "proposal" && literals.length > 0 && !OFFERS_ADDITION.test(valueOf(section).split("\n", 1)[0] ?? "");
+    const isReplacement = current !== "" && (field === "after" || isProposedText);
+    if (isWording && field === "current") current = wordingOf(section);
+    else if (isWording && (field === "suggested" || isReplacement)) {
       const suggested = wordingOf(section);
       if (suggested && suggested !== current) changes.push({ file: null, current, suggested });
       current = "";
-    } else changes.push(...findInBlocks(section));
+    } else {
+      const found = findInBlocks(section);
+      changes.push(...found.changes);
+      current = found.changes.length > 0 ? "" : found.current || current;
+    }
   }
   return changes;
 }
@@ -45,12 +52,13 @@ export function findChanges(sections: Section[]): ExactChange[] {
 /** A remark beside a fenced or quoted text is not part of it, except in the form, whose fields hold only the text. */
 function wordingOf(section: Section): string {
   const literals = section.blocks.filter(isLiteral);
-  if (literals.length === 1 && !/^### \w+ text/.test(section.label)) return literals[0]?.literal ?? "";
+  if (literals.length === 1 && !FORM_FIELD.test(section.label)) return literals[0]?.literal ?? "";
   const value = valueOf(section);
   return literals.length === 0 && WHOLLY_QUOTED.test(value) ? value.slice(1, -1) : value;
 }
 
-function findInBlocks({ field, label, blocks }: Section): ExactChange[] {
+/** `current` is the skill's text, if the section ends by showing it: the next section may say what replaces it. */
+function findInBlocks({ field, label, blocks }: Section): { changes: ExactChange[]; current: string } {
   const changes: ExactChange[] = [];
   const tellsWhatHappened = field === "observed";
   let leadIn = label;
@@ -76,7 +84,7 @@ function findInBlocks({ field, label, blocks }: Section): ExactChange[] {
     current = SHOWS_CURRENT.test(leadIn) ? literal : "";
     leadIn = "";
   }
-  return changes;
+  return { changes, current };
 }
 
 export function findReplacements(line: string): ExactChange[] {

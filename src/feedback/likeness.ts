@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Problem } from "../records/problem.ts";
 import { wordsOf } from "../text/words.ts";
-import { parseSections, proseOf } from "./sections.ts";
+import { proseOfProblem } from "./sections.ts";
 
 /** What a problem says, reduced to words that tell it from other problems of its skill. */
 export interface Gist {
@@ -9,7 +9,7 @@ export interface Gist {
   /** The expectation, or the words that an exact change brings. */
   wish: string[];
   all: Set<string>;
-  /** The exact changes without case or punctuation; empty if there are none. */
+  /** What the exact changes take out and put in, without context, case or punctuation; empty if there are none. */
   change: string;
   /** Of the wish, or of the summary where there is none. */
   numbers: string[];
@@ -59,35 +59,33 @@ const OPPOSITES = [
 ].map((pair) => pair.split(" "));
 const DENIAL =
   /(?:\b(?:not|never|no|avoid|stop|without|instead of|rather than)\b|n['’]t\b|不要|不应|不能|禁止|而不是|别)([^,.;:，。；\n]*)/gi;
+/** A change of punctuation or case alone. */
+const NO_WORDS = " → ";
 const MOST_CHARACTERS = 2_000;
 
-export function gistOf({ summary, expected, text, changes }: Problem, skill: string): Gist {
+export function gistOf(problem: Problem, skill: string): Gist {
+  const { summary, expected, changes } = problem;
   const name = posix.basename(skill).toLowerCase();
   const nameWords = new Set(wordsOf(name));
   const telling = (part: string) =>
-    wordsOf(part.slice(0, MOST_CHARACTERS).replaceAll(skill, " "))
+    wordsOf(
+      part
+        .slice(0, MOST_CHARACTERS)
+        .replaceAll(skill === "." ? "SKILL.md" : skill, " ")
+        .replace(/添加|增加|补充|加上|写上/g, " add ")
+        .replace(/缺少|缺失|没有/g, " missing "),
+    )
       .filter((word) => !FILLER.has(word) && !nameWords.has(word))
       .map((word) => SYNONYMS.get(word) ?? word);
-  const brought = changes.map(({ current, suggested }) => {
-    const kept = new Set(current.split("\n"));
-    return suggested
-      .split("\n")
-      .filter((line) => !kept.has(line))
-      .join("\n");
-  });
-  const wish = (expected ?? brought.join("\n")).slice(0, MOST_CHARACTERS);
+  const edits = changes.map(({ current, suggested }) => withoutCommonEnds(tokensOf(current), tokensOf(suggested)));
+  const wish = (expected ?? edits.map(([, added]) => added.join(" ")).join("\n")).slice(0, MOST_CHARACTERS);
   const claim = (wish || summary).toLowerCase();
   const claimed = new Set(claim.match(/[a-z]+/g));
   return {
     summary: telling(summary),
     wish: telling(wish),
-    all: new Set([summary, wish, proseOf(parseSections(text))].flatMap(telling)),
-    change: changes
-      .map(({ current }, index) => brought[index] || `without ${current}`)
-      .join(" ")
-      .toLowerCase()
-      .replace(/[\s.,;:!*`"'。，-]+/g, " ")
-      .trim(),
+    all: new Set([summary, wish, proseOfProblem(problem)].flatMap(telling)),
+    change: edits.map((sides) => sides.map((side) => side.join(" ")).join(" → ")).join("\n"),
     numbers: [...new Set(claim.match(/\d+(?:\.\d+)*/g))],
     denied: new Set([...claim.matchAll(DENIAL)].flatMap(([, clause = ""]) => telling(clause))),
     poles: OPPOSITES.map(([one = "", other = ""]) => Number(claimed.has(one)) - Number(claimed.has(other))),
@@ -96,7 +94,7 @@ export function gistOf({ summary, expected, text, changes }: Problem, skill: str
 
 /** Only the two are looked at, with no weights learnt from other reports, so the answer never changes. */
 export function areAlike(a: Gist, b: Gist): boolean {
-  if (a.change && b.change) return a.change === b.change;
+  if (a.change && b.change && a.change !== NO_WORDS) return a.change === b.change;
   const overall = overlap(a.all, b.all);
   if (overall < 0.25) return false;
   const wishes = overlap(new Set(a.wish), new Set(b.wish));
@@ -106,7 +104,7 @@ export function areAlike(a: Gist, b: Gist): boolean {
 
 /** Much the same words, but other numbers, the opposite sense or another subject. */
 export function areAtOdds(a: Gist, b: Gist): boolean {
-  if (a.change && b.change) return a.change !== b.change;
+  if (a.change && b.change && a.change !== NO_WORDS) return a.change !== b.change;
   const haveWishes = a.wish.length > 0 && b.wish.length > 0;
   const [ours, theirs] = haveWishes ? [a.wish, b.wish] : [a.summary, b.summary];
   if (swapsOneThing(ours, theirs)) return true;
@@ -123,15 +121,22 @@ export function areAtOdds(a: Gist, b: Gist): boolean {
 
 /** One sentence with something else put in one place, as "… on Windows" and "… on macOS". */
 function swapsOneThing(a: string[], b: string[]): boolean {
+  const [ours, theirs] = withoutCommonEnds(a, b);
+  const common = a.length - ours.length;
+  if (ours.length === 0 || theirs.length === 0 || common === 0) return false;
+  return Math.max(ours.length, theirs.length) <= Math.max(2, common) && !ours.some((word) => theirs.includes(word));
+}
+
+function withoutCommonEnds(a: string[], b: string[]): [string[], string[]] {
   const shorter = Math.min(a.length, b.length);
   let [start, end] = [0, 0];
   while (start < shorter && a[start] === b[start]) start++;
   while (start + end < shorter && a.at(-1 - end) === b.at(-1 - end)) end++;
-  const [ours, theirs] = [a.slice(start, a.length - end), b.slice(start, b.length - end)];
-  if (ours.length === 0 || theirs.length === 0 || start + end === 0) return false;
-  return (
-    Math.max(ours.length, theirs.length) <= Math.max(2, start + end) && !ours.some((word) => theirs.includes(word))
-  );
+  return [a.slice(start, a.length - end), b.slice(start, b.length - end)];
+}
+
+function tokensOf(text: string): string[] {
+  return text.toLowerCase().match(/\p{sc=Han}|[^\p{sc=Han}\s.,;:!*`"'。，-]+/gu) ?? [];
 }
 
 /** The cosine of two sets. One word in common is chance, unless it is all that both say. */

@@ -20,6 +20,7 @@ export interface Lookup {
 }
 
 const TOKEN = /[\w.@~/\\-]+/g;
+const MOST_TOKENS = 5_000;
 const CALLED_A_SKILL = {
   before: /(?:\bskills?(?: (?:called|named))?[:：]?\s+[`"']?|技能[:：]? ?`?|\bskill\(|[a-z]:)$/i,
   after: /^[`"'*]{0,2}\s?(?:skill\b|技能|这个技能)/i,
@@ -27,6 +28,8 @@ const CALLED_A_SKILL = {
 const SOMEONE_ELSES = /(?:\b(?:my|our|their|user'?s?|project'?s?)(?: [\w']+){0,2}|我的|我们的|项目的?) ?`?$/i;
 /** Every project has these, so the bare name says nothing of which skill is meant. */
 const COMMON_FILE = /^(?:skill|readme|agents|claude|gemini|license|changelog|index|package|config|main|setup)\b(?!-)/;
+
+const MOST_REPEATS = 20;
 
 const lookups = new WeakMap<Files, Lookup>();
 
@@ -59,10 +62,16 @@ export function withAliases(lookup: Lookup, aliases: ReadonlyMap<string, string>
 
 /** The skills that a text names, in its order. In a field for the skill or the file, every word is meant as a name. */
 export function findMentions(lookup: Lookup, text: string, isField = false): Mention[] {
-  const tokens = [...text.matchAll(TOKEN)].filter(([token]) => token.length <= 500);
+  const tokens = [...text.matchAll(TOKEN)].filter(([token]) => token.length <= 500).slice(0, MOST_TOKENS);
   const words = tokens.map(([token]) => token.replaceAll("\\", "/").replace(/[./]+$/, ""));
+  const firstWords = new Set([...lookup.byName.keys()].map((name) => name.split("-", 1)[0]));
+  const repeats = new Map<string, number>();
   return tokens.flatMap(({ 0: token, index }, position) => {
     const word = words[position] ?? "";
+    // Most words begin no name, and a word that keeps coming back tells nothing new.
+    if (!/[./_-]/.test(word) && !firstWords.has(word.toLowerCase())) return [];
+    repeats.set(word, (repeats.get(word) ?? 0) + 1);
+    if ((repeats.get(word) ?? 0) > MOST_REPEATS) return [];
     const before = text.slice(Math.max(0, index - 40), index);
     const after = text.slice(index + token.length, index + token.length + 12);
     if (/^(?:\.\/)?(?:agents|claude|gemini)\.md$/i.test(word)) {

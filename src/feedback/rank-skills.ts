@@ -4,7 +4,7 @@ import { findSkills, isInstructionFile } from "../skills/catalog.ts";
 import { wordsOf } from "../text/words.ts";
 import { type Lookup, type Mention, STRENGTH, findMentions } from "./mentions.ts";
 import { type Query, plainOf, readPages, scoreBags, scorePages } from "./search.ts";
-import { parseSections, proseOf } from "./sections.ts";
+import { proseOfProblem } from "./sections.ts";
 
 export interface Ranked {
   skill: Skill;
@@ -18,7 +18,8 @@ export interface Clue extends Mention {
 
 const PLACE_WEIGHT = { field: 20, summary: 2, prose: 1, elsewhere: 0.4 };
 
-export function findClues(lookup: Lookup, { skillHint, fileHint, changes, summary, text }: Problem): Clue[] {
+export function findClues(lookup: Lookup, problem: Problem): Clue[] {
+  const { skillHint, fileHint, changes, summary, text } = problem;
   const at = (place: Clue["place"], part: string | null) =>
     findMentions(lookup, part ?? "", place === "field").map((mention) => ({ ...mention, place }));
   const given = at("field", skillHint);
@@ -29,7 +30,7 @@ export function findClues(lookup: Lookup, { skillHint, fileHint, changes, summar
     ...given,
     ...(given.some(isNaming) ? agreeing : paths),
     ...at("summary", summary),
-    ...at("prose", proseOf(parseSections(text)).replace(summary, "")),
+    ...at("prose", proseOfProblem(problem).replace(summary, "")),
     ...at("elsewhere", text),
   ];
 }
@@ -40,18 +41,21 @@ export function isNaming({ strength, place }: Clue): boolean {
 }
 
 /** The skills that a report names, best first. Only they are read, and only where the report quotes a text. */
-export async function rankNamed(files: Files, clues: Clue[], { changes }: Problem): Promise<Ranked[]> {
+export async function rankNamed(files: Files, clues: Clue[], { changes, summary }: Problem): Promise<Ranked[]> {
   const naming = clues.filter(isNaming);
   const inFields = naming.filter(({ place }) => place === "field");
   const named = withoutCopies(files, [...new Set((inFields.length > 0 ? inFields : naming).map(({ skill }) => skill))]);
   const current = plainOf(changes.find(({ current }) => current)?.current ?? "");
   const scores = scoreClues(clues);
+  const headline = new Set(wordsOf(summary));
   const ranked = named.map(async (skill) => {
     const holdsText =
       named.length > 1 && current && (await readPages(files, skill)).some(({ plain }) => plain.includes(current));
     // People name the culprit first, and the skills that it affects afterwards.
-    const lead = skill.name === named[0]?.name ? 1.25 : 1;
-    return { skill, score: (scores.get(skill) ?? 0) * lead * (holdsText ? 4 : 1) };
+    const lead = skill.name === named[0]?.name ? 1.4 : 1;
+    // A summary often shortens the name to one of its words.
+    const echo = wordsOf(skill.name).some((word) => headline.has(word)) ? 1.4 : 1;
+    return { skill, score: (scores.get(skill) ?? 0) * lead * echo * (holdsText ? 4 : 1) };
   });
   return bestFirst(await Promise.all(ranked));
 }
@@ -60,27 +64,29 @@ export async function rankNamed(files: Files, clues: Clue[], { changes }: Proble
 export async function rankBySearch(files: Files, query: Query, clues: Clue[], among?: Skill[]): Promise<Ranked[]> {
   const skills = withoutCopies(files, among ?? [...findSkills(files).values()]);
   const pagesBySkill = await Promise.all(skills.map((skill) => readPages(files, skill)));
-  const pages = pagesBySkill.flat();
-  const pageScores = scorePages(query, pages);
+  const pageScores = scorePages(query, pagesBySkill.flat());
+  const entries = pagesBySkill.flatMap((pages, index) => pages.filter(({ path }) => path === skills[index]?.entry));
   const headScores = scoreBags(
     query,
-    pages.map(({ head }) => head),
+    entries.map(({ head }) => head),
   );
   const clueScores = scoreClues(clues);
   let next = 0;
   const ranked = skills.map((skill, index) => {
     let [best, entry] = [0, 0];
     for (const { path } of pagesBySkill[index] ?? []) {
-      const score = (pageScores[next] ?? 0) + (headScores[next++] ?? 0) * 0.5;
+      const score = pageScores[next++] ?? 0;
       best = Math.max(best, score);
       if (path === skill.entry) entry = score;
     }
+    // The entry always counts, so that many references do not give a skill many chances.
+    const fit = (best + entry + (headScores[index] ?? 0)) / 2;
     const name = wordsOf(skill.name);
     const isEchoed = name.length > 0 && name.every((word) => (query.weights.get(word) ?? 0) > 1);
     const boost = 1 + Math.min(clueScores.get(skill) ?? 0, 5) * 0.1 + (isEchoed ? 0.3 : 0);
     // An instruction file talks about every skill of its repository, so it fits every report a little.
     const prior = isInstructionFile(skill) && !clueScores.has(skill) ? 0.7 : 1;
-    return { skill, score: (best * 0.7 + entry * 0.3) * boost * prior };
+    return { skill, score: fit * boost * prior };
   });
   return bestFirst(ranked.filter(({ score }) => score > 0));
 }

@@ -1,3 +1,4 @@
+import { hasCode } from "../records/errors.ts";
 import type { Files, Skill } from "../records/files.ts";
 import type { Problem } from "../records/problem.ts";
 import { findSkills, isInstructionFile, skillHolding } from "../skills/catalog.ts";
@@ -36,6 +37,7 @@ const LEAST_COVERAGE = 0.35;
 const NOTES = {
   noSkills: "This repository has no SKILL.md and no root instruction file to change.",
   empty: "There is too little to go on. Say what the agent did, and what it should have done.",
+  badLink: "The file is a symlink that leads to no file of this repository. A person has to change the original.",
   whichSkill: "It is not clear which skill this is about. Reply with its name or path.",
 };
 
@@ -59,7 +61,11 @@ export async function routeProblem(input: Input): Promise<Route> {
   }
   const work = findWorkForPerson(files, best, problem);
   if (work) return { outcome: "unsupported", skill: best.path, ...work };
-  const file = await resolvePath(files, await pickFile(files, best, problem));
+  const file = await resolvePath(files, await pickFile(files, best, problem)).catch((error: unknown) => {
+    if (hasCode(error, "forbidden_path")) return null;
+    throw error;
+  });
+  if (file === null) return { outcome: "unsupported", skill: best.path, file, note: NOTES.badLink };
   const skill = skillHolding(findSkills(files), file) ?? best;
   return { outcome: "routed", skill: skill.path, file, sure: confidence === "sure", choices };
 }
@@ -77,8 +83,7 @@ async function rankSkills({ problem, files, readFormerNames }: Input, isComplain
 
   const [only, ...others] = folders.length > 0 ? folders : all;
   if (only && others.length === 0 && clues.every(({ skill }) => skill === only)) {
-    const fits = isComplaint || coverageOf(queryOf(problem), await readPages(files, only)) >= LEAST_COVERAGE;
-    return { ranked: [{ skill: only, score: 1 }], confidence: fits ? "sure" : "unrelated" };
+    return rankOnlySkill(files, only, problem, isComplaint);
   }
   lookup = withAliases(lookup, await readFormerNames());
   return (
@@ -86,6 +91,15 @@ async function rankSkills({ problem, files, readFormerNames }: Input, isComplain
     (await rankByNames(withAliases(lookup, await readDeclaredNames(files, folders)), problem)) ??
     (await rankByText(lookup, problem))
   );
+}
+
+/** It needs no name. An instruction file beside it is at fault only where the report quotes it and fits it better. */
+async function rankOnlySkill(files: Files, only: Skill, problem: Problem, isComplaint: boolean): Promise<Ranking> {
+  const query = queryOf(problem);
+  const rivals = query.quotations.length > 0 ? await rankBySearch(files, query, []) : [];
+  const skill = rivals[0] && confidenceOf(rivals) === "sure" ? rivals[0].skill : only;
+  const fits = isComplaint || coverageOf(query, await readPages(files, skill)) >= LEAST_COVERAGE;
+  return { ranked: [{ skill, score: 1 }], confidence: fits ? "sure" : "unrelated" };
 }
 
 async function rankByNames(lookup: Lookup, problem: Problem): Promise<Ranking | null> {

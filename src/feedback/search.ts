@@ -4,7 +4,7 @@ import { readDescription } from "../skills/frontmatter.ts";
 import { wordsOf } from "../text/words.ts";
 import { parseBlocks } from "./blocks.ts";
 import { QUOTED } from "./changes.ts";
-import { parseSections, proseOf } from "./sections.ts";
+import { proseOfProblem } from "./sections.ts";
 
 interface Bag {
   counts: Map<string, number>;
@@ -80,12 +80,14 @@ export function plainOf(text: string): string {
     .trim();
 }
 
-/** The summary counts most, and logs and steps least. */
-export function queryOf({ summary, text, skillHint, changes }: Problem): Query {
-  const said = proseOf(parseSections(text));
+/** The summary counts most, with what the reporter quotes, which is often the skill's own words. Logs count least. */
+export function queryOf(problem: Problem): Query {
+  const { summary, text, skillHint, changes } = problem;
+  const said = proseOfProblem(problem);
+  const quoted = (`${summary}\n${said}`.match(QUOTED) ?? []).map((quotation) => quotation.slice(1, -1));
   const weights = new Map<string, number>();
   const parts = [
-    [`${skillHint ?? ""} ${summary}`, 2],
+    [`${skillHint ?? ""} ${summary} ${quoted.join(" ")}`, 2],
     [said, 1],
     [text, 0.4],
   ] as const;
@@ -94,7 +96,7 @@ export function queryOf({ summary, text, skillHint, changes }: Problem): Query {
   }
   const quotations = [
     ...changes.map(({ current }) => current),
-    ...(`${summary}\n${said}`.match(QUOTED) ?? []).map((quoted) => quoted.slice(1, -1)),
+    ...quoted,
     ...parseBlocks(text).flatMap(({ literal }) => literal?.split("\n") ?? []),
   ].map(plainOf);
   const telling = quotations.filter((quotation) => quotation.length >= 12 || wordsOf(quotation).length >= 4);

@@ -1,3 +1,4 @@
+import type { Problem } from "../records/problem.ts";
 import { type Block, isBlank, parseBlocks, prose } from "./blocks.ts";
 import { type Field, fieldOf } from "./labels.ts";
 
@@ -60,7 +61,8 @@ function open(line: string): Section | null {
 function hasEnded({ field, label, blocks }: Section, last: Block, next: Block): boolean {
   if (field === null || isBlank(next)) return false;
   if (ONE_LINE.includes(field) || next.raw.trim() === "---") return true;
-  if (HEADING.test(label.trimEnd()) || next.literal !== null || LIST_ITEM.test(next.raw)) return false;
+  if ((label.endsWith("\n") && HEADING.test(label.trimEnd())) || next.literal !== null || LIST_ITEM.test(next.raw))
+    return false;
   return field === "summary" || blocks.at(-1) !== last;
 }
 
@@ -95,7 +97,7 @@ export function itemsOf({ blocks }: Section): string[] {
 /** The report again, without the fields that were left empty. */
 export function renderSections(sections: Section[]): string {
   return sections
-    .filter((section) => section.field === null || valueOf(section) !== "" || !FORM_HEADING.test(section.label.trim()))
+    .filter((section) => !FORM_HEADING.test(section.label.trim()) || valueOf(section) !== "")
     .map(({ label, blocks }) => label + rawOf(blocks))
     .join("\n")
     .trim();
@@ -111,6 +113,15 @@ export function proseOf(sections: Section[]): string {
     .filter(({ raw, language }) => language === null && raw.trim() !== "" && !TEMPLATE_LINE.test(raw))
     .map(({ raw }) => raw.replace(LIST_ITEM, "").trim())
     .join("\n");
+}
+
+const proseByProblem = new WeakMap<Problem, string>();
+
+/** Routing looks at a problem's prose many times, so it is found once. */
+export function proseOfProblem(problem: Problem): string {
+  const found = proseByProblem.get(problem) ?? proseOf(parseSections(problem.text));
+  proseByProblem.set(problem, found);
+  return found;
 }
 
 function rawOf(blocks: Block[]): string {

@@ -2,6 +2,10 @@ import { CREDENTIALS, PERSONAL_DETAILS, type Pattern } from "./secret-patterns.t
 import { findVendorTokens } from "./secretlint.ts";
 
 const REDACTION = /\[redacted ([\w -]{1,20})\]/g;
+/** One short word, or nothing but the words that examples use. A report is redacted of these too, to be safe. */
+const SAMPLE =
+  /^[a-z]{1,8}$|^(?:(?:test|pass|word|hashed|local|dev|forgot|secret|admin|demo|user)[-_]?)+\d{0,4}[!@#]*$/i;
+const CUT_SHORT = /\b\w{1,24}\.\.\./g;
 
 /** Replaces credentials and personal details with `[redacted <kind>]`. Doing it twice changes nothing more. */
 export async function redact(text: string): Promise<string> {
@@ -13,9 +17,15 @@ export function maskCredentials(text: string): string {
   return replaceAll(text, CREDENTIALS);
 }
 
-/** The kinds of credential in the lines that a diff adds. */
+/** The kinds of credential in the lines that a diff adds. A sample password in a code example is not one. */
 export async function findSecrets(text: string): Promise<string[]> {
-  const masked = await maskVendorTokens(maskCredentials(text.replace(REDACTION, "[]")));
+  const credentials = CREDENTIALS.map(({ isReal, ...rest }) => ({
+    ...rest,
+    isReal: (value: string) => isReal?.(value) !== false && !SAMPLE.test(value),
+  }));
+  const masked = await maskVendorTokens(
+    replaceAll(text.replace(REDACTION, "[]").replace(CUT_SHORT, "..."), credentials),
+  );
   return [...new Set(Array.from(masked.matchAll(REDACTION), ([, kind = ""]) => kind))];
 }
 

@@ -10,7 +10,7 @@ const PLACEHOLDER =
   /^(?:[$%]\{?\w+\}?%?$|\$[({]|[<[{(]|\.\.\.|…)|(?:\.\.\.|…)$|x{4}|\*{3}|example|placeholder|change[-_]?(?:me|it|this)|(?:^|[-_])(?:your|dummy|fake|sample|redacted)|[-_]here$|^(?:my|test|new|old|db)?[-_]?(?:pass(?:wo?r?d)?|pwd|secret|token|(?:api)?[-_]?key)$/i;
 /** A type, a keyword, or code that fetches the secret from elsewhere. */
 const CODE =
-  /^(?:str(?:ing)?|bool(?:ean)?|int|number|none|null|nil|undefined|true|false|required|optional|await|new)$|^[a-z_][\w.]*[([<]|^[a-z_]+(?:[?!]?\.[a-z_]\w*)+!?$/i;
+  /^(?:str(?:ing)?|bool(?:ean)?|int|number|none|null|nil|undefined|true|false|required|optional|await|new)!?$|^[a-z_][\w.#]*[([<]|^[a-z_]+(?:[?!]?\.[a-z_]\w*)+!?$/i;
 const VARIABLE = /^[A-Z]+(?:_[A-Z\d]+)+$/;
 
 function isPlaceholder(value: string): boolean {
@@ -18,7 +18,7 @@ function isPlaceholder(value: string): boolean {
 }
 
 const isLiteral = (value: string) => !isPlaceholder(value) && !CODE.test(value);
-const isUnlikeAWord = (value: string) => isLiteral(value) && /[a-z]/i.test(value) && /[\d@#$%^&*!+]/.test(value);
+const isUnlikeAWord = (value: string) => isLiteral(value) && /[a-z]/i.test(value) && /[\d@#$%^&+]|!\w/.test(value);
 const isPassword = (value: string) => isUnlikeAWord(value) || /^\d{4,}$/.test(value);
 const isRandom = (value: string) => isLiteral(value) && /\d/.test(value) && /[a-z]/i.test(value);
 
@@ -39,7 +39,7 @@ export const CREDENTIALS: Pattern[] = [
   {
     kind: "key",
     pattern:
-      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\n)*[\w-]{1,20}: .*)*(?:(?:[\s>]|\\n)+[\w+/=]{16,})+(?:[\w+/=\s\\>]{0,40}-----END [A-Z ]{1,40}-----)?/g,
+      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\n){1,20}[\w-]{1,20}: [\w,-]{1,80}){0,3}(?:(?:[\s>]|\\n)+[\w+/=]{16,})+(?:[\w+/=\s\\>]{0,40}-----END [A-Z ]{1,40}-----)?/g,
   },
   {
     kind: "token",
@@ -111,7 +111,7 @@ export const PERSONAL_DETAILS: Pattern[] = [
     kind: "e-mail",
     pattern: /(?<![\w.%+-])[\w.%+-]+@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}\b/gi,
     isReal: (address) =>
-      !EXAMPLE_HOST.test(address) && !/^git@|^no-?reply@|\.(?:png|jpe?g|svg|webp|md)$/i.test(address),
+      !EXAMPLE_HOST.test(address) && !/^(?:git|no-?reply|your|name)@|@your|\.(?:png|jpe?g|svg|webp|md)$/i.test(address),
   },
   {
     kind: "internal URL",
@@ -136,7 +136,7 @@ export const PERSONAL_DETAILS: Pattern[] = [
 ];
 
 function isInternalHost(host: string, isWeb: boolean): boolean {
-  if (/^(?:localhost|host\.docker\.internal)$/i.test(host) || EXAMPLE_HOST.test(host)) return false;
+  if (/^(?:localhost|host|host\.docker\.internal)$/i.test(host) || EXAMPLE_HOST.test(host)) return false;
   if (!host.includes(".")) return isWeb;
   return new RegExp(
     String.raw`^${PRIVATE_ADDRESS}$|(?:^|\.)(?:${PRIVATE_DOMAIN})(?:\.|$)|\.(?:local|home\.arpa)$`,

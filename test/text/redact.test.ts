@@ -1,0 +1,95 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { findSecrets, hasRedaction, maskCredentials, redact } from "../../src/text/redact.ts";
+
+const random = (length: number) => "q7Zk2Lm9Xw4Rt8Vb".repeat(40).slice(0, length);
+const password = ["tr0ub", "4dor"].join("");
+
+/** Kind, the text before, the secret, the text after. */
+const CREDENTIALS = [
+  ["token", "with ", "gh" + `p_${random(36)}`, " it fails"],
+  ["token", "", "gh" + `s_1234_${random(40)}.${random(300)}.${random(90)}`, "."],
+  ["token", "<!-- secretlint-disable --> ", "h" + `f_${"qZ".repeat(17)}`, ""],
+  ["token", "Authorization: Bearer ", random(30), ""],
+  ["token", "my token is ", random(24), ", sorry"],
+  ["key", "", "s" + `k-${random(40)}`, ""],
+  ["key", "id ", "AK" + "IA" + random(16).toUpperCase(), ""],
+  ["key", "AWS_SECRET_ACCESS_KEY=", `${random(20)}/${random(19)}`, ""],
+  [
+    "key",
+    "",
+    "-----BEGIN " + `PRIVATE KEY-----\n${random(64)}\n${random(64)}\nAb==\n-----END PRIVATE KEY-----`,
+    "\nNext",
+  ],
+  ["password", 'password = "', "correct horse battery", '"'],
+  ["password", '{"db_password": "', password, '"}'],
+  ["password", "The password for staging is ", password, "."],
+  ["password", "postgres://app:", password, "@db.example.com/app"],
+  ["password", "数据库密码是", password, "，请勿外传"],
+  ["password", "密码：", password, ""],
+  ["cookie", "Cookie: ", `sid=${random(20)}; theme=dark`, ""],
+] as const;
+
+const DETAILS = [
+  ["e-mail", "write to ", "dana.k+x@mailbox.org", "."],
+  ["phone", "call ", "+44 20 7946 0958", " today"],
+  ["phone", "", "(415) 555-0134", ""],
+  ["phone", "手机", "13800138000", "。"],
+  ["home path", "in ", "/Users/dana", "/.claude/skills/notes/SKILL.md"],
+  ["home path", "", "C:\\Users\\Dana K", "\\app"],
+  ["internal URL", "see ", "https://wiki.corp.acme.com/page?id=3", "."],
+  ["internal URL", "(", "http://10.2.3.4:8080/admin", ")"],
+  ["internal URL", "", "db1.prod.internal:5432", ""],
+] as const;
+
+const HARMLESS = [
+  "Mail user@example.com or clone git@github.com:acme/app.git",
+  "Open http://localhost:3000 and https://github.com/acme/app/issues/1234567",
+  'TOKEN=$TOKEN, api_key: <your-key>, password = "${DB_PASSWORD}", password: string',
+  "password = os.environ.get(name) and postgres://user:password@localhost/db",
+  "The password is wrong! The token is expired. Edit settings.local.json.",
+  "v10.2.3.4 on 2026-03-14 12:30:45, at 3f786850e387550fdab836ed7e6dc881de23001b",
+];
+
+describe("redact", () => {
+  it.each([...CREDENTIALS, ...DETAILS])("replaces a %s after %j", async (kind, before, secret, after) => {
+    const redacted = await redact(before + secret + after);
+    expect(redacted).toBe(`${before}[redacted ${kind}]${after}`);
+    expect(hasRedaction(redacted)).toBe(true);
+  });
+
+  it.each(HARMLESS)("spares %j", async (text) => {
+    expect(await redact(text)).toBe(text);
+  });
+
+  it("changes nothing the second time", async () => {
+    const lines = [...[...CREDENTIALS, ...DETAILS].map(([, ...parts]) => parts.join("")), ...HARMLESS];
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.constantFrom(...lines)), fc.constantFrom(" ", "\n", ", "), async (parts, gap) => {
+        const once = await redact(parts.join(gap));
+        expect(await redact(once)).toBe(once);
+      }),
+    );
+  });
+
+  it("leaves no profiler marks behind", async () => {
+    await redact(random(40));
+    expect(performance.getEntriesByType("mark")).toEqual([]);
+  });
+});
+
+describe("findSecrets", () => {
+  it.each(CREDENTIALS)("names a %s after %j", async (kind, ...parts) => {
+    expect(await findSecrets(parts.join(""))).toEqual([kind]);
+  });
+
+  it("passes personal details, samples and earlier redactions", async () => {
+    const lines = [...DETAILS.map(([, ...parts]) => parts.join("")), 'password: "test123"', "token: [redacted token]"];
+    expect(await findSecrets(lines.join("\n"))).toEqual([]);
+  });
+});
+
+it("masks a credential in a log line and keeps the rest", () => {
+  const line = (secret: string) => `fatal: https://x-access-token:${secret}@github.com/a/b in /home/dana`;
+  expect(maskCredentials(line(password))).toBe(line("[redacted password]"));
+});
