@@ -13,6 +13,9 @@ const REPLACEMENTS = [
   String.raw`${TEXT} ?(?:应该?)?(?:[改换][为成]|替换[为成]|修改为) ?${TEXT}`,
 ].map((source) => new RegExp(source, "gi"));
 
+const ADDED_SENTENCE =
+  /^(?:[-*] )?(?:please )?add(?: (?:the|this|a) (?:line|sentence|rule|note))?:? ["`“]([^"`”]{10,500}[.!。])["`”]/i;
+
 /** These read the line that leads into a fence or a quotation. */
 const OFFERS_ADDITION =
   /(?<!\b(?:I|we|you|it|not) )\b(?:add|adding|append|insert)\b|\bend\b.{0,40}\bwith:|添加|加上|加入|加一|补充|增加/i;
@@ -66,7 +69,8 @@ function findInBlocks({ field, label, blocks }: Section): { changes: ExactChange
   for (const block of blocks.filter((block) => !isBlank(block))) {
     const { literal, language, raw } = block;
     if (literal === null) {
-      changes.push(...findReplacements(raw));
+      const [, sentence] = ADDED_SENTENCE.exec(raw.trim()) ?? [];
+      changes.push(...(sentence ? [{ file: null, current: "", suggested: sentence }] : findReplacements(raw)));
       leadIn = raw.slice(-200);
       continue;
     }

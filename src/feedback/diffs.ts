@@ -25,7 +25,7 @@ function pathOf(header: string): string | null {
 
 function sidesOf(lines: string[]): { current: string; suggested: string } {
   // In "- old" and "+ new" the space is for looks. Context typed without its leading space has no mark to drop.
-  const isSpaced = lines.every((line) => !/^[-+](?:\S|  )|^ \S/.test(line));
+  const isSpaced = lines.every((line) => !/^[-+](?:\S| {2})|^ \S/.test(line));
   const isContextBare = lines.some((line) => /^[^-+ ]/.test(line));
   const textOf = (line: string) => (isContextBare && !/^[-+]/.test(line) ? line : line.slice(isSpaced ? 2 : 1));
   const without = (mark: string) => {

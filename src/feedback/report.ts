@@ -48,6 +48,7 @@ function problemOf(title: string, own: Section[], shared: Section[] | null): Pro
   const sections = [...own, ...(shared ?? [])];
   const headline = title.replace(TITLE_TAG, "");
   const stated = answerOf(own, "summary");
+  const changes = findChanges(own);
   const summaries = [
     stated?.includes("\n") || (stated?.length ?? 0) > SUMMARY_CHARACTERS ? null : stated,
     shared ? null : headline,
@@ -56,10 +57,12 @@ function problemOf(title: string, own: Section[], shared: Section[] | null): Pro
     headline,
     answerOf(sections, "expected", "suggested"),
     proseOf(sections),
+    changes[0]?.suggested,
+    changes[0]?.current,
   ];
   const summary = summaries.map(firstLineOf).find((line) => !SAYS_NOTHING.test(line)) ?? "";
   const said = `${summary}\n${proseOf(sections)}`;
-  const changes = findChanges(own);
+
   return {
     summary,
     expected: answerOf(sections, "expected") ?? expectationOf(own, summary),

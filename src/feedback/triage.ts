@@ -43,8 +43,9 @@ export function decideSubstance(problem: Problem, names: string[]): Substance {
   const isQuestion = /[?？]$/.test(summary) && (sentences.length === 0 || /[?？]/.test(prose));
   const isPraise =
     PRAISE.test(summary) || (PRAISE.test(prose) && summary.split(" ").length <= 2 && sentences.length <= 2);
-  if (!complains && (isQuestion || isPraise)) return "not_feedback";
+  const isPattern = problem.kind === "successful_pattern" && problem.skillHint !== null;
+  if (!complains && !isPattern && (isQuestion || isPraise)) return "not_feedback";
   const isBlankTemplate = sections.filter(({ label }) => label !== "").length > 2 && sentences.length === 0;
-  if (telling.size < (complains && names.length > 0 ? 1 : 2) || (isBlankTemplate && names.length === 0)) return "empty";
+  if (telling.size < (names.length > 0 ? 1 : 2) || (isBlankTemplate && names.length === 0)) return "empty";
   return complains ? "complaint" : "plain";
 }

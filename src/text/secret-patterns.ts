@@ -20,10 +20,11 @@ function isPlaceholder(value: string): boolean {
 const isLiteral = (value: string) => !isPlaceholder(value) && !CODE.test(value);
 const isUnlikeAWord = (value: string) => isLiteral(value) && /[a-z]/i.test(value) && /[\d@#$%^&+]|!\w/.test(value);
 const isPassword = (value: string) => isUnlikeAWord(value) || /^\d{4,}$/.test(value);
-const isRandom = (value: string) => isLiteral(value) && /\d/.test(value) && /[a-z]/i.test(value);
+const isRandom = (value: string) =>
+  isLiteral(value) && /[a-z]/i.test(value) && /\d|[a-z]{20}|[A-Z]{20}|(?:[a-z]{1,2}[A-Z]{1,2}){5}/.test(value);
 
 const PASSWORD = String.raw`(?:pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass|密码|口令)`;
-const KEY = String.raw`(?:(?:api|access|secret|private|account|auth|signing|encryption|license)[ _-]?key|_key|secret|密钥|秘钥)`;
+const KEY = String.raw`(?:(?:api|access|secret|private|account|auth|signing|encryption|license)[ _-]?key|(?<!cache|sort|partition|primary|foreign|public)_key|secret|密钥|秘钥)`;
 const TOKEN = String.raw`(?:token|令牌)`;
 const ASSIGNED = String.raw`(?:["'\x60]|\*\*)?[ \t]{0,20}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,20}`;
 const STATED = String.raw`(?: (?:for|of) [\w .-]{1,30}?)?[ \t]{0,3}(?:(?:is|was|to|就?是|改?为|改成)[:：]?[ \t]{0,3})?`;

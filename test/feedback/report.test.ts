@@ -83,6 +83,7 @@ describe("exact changes", () => {
     ["Before:\n> old\n\nAfter:\n> new", "old", "new"],
     [`Replace this:\n${fence("", "old")}\nwith:\n${fence("", "new")}`, "old", "new"],
     [`The skill says:\n${fence("", "old")}\nIt should say:\n${fence("", "new")}`, "old", "new"],
+    ['Add the line "Never use emoji." to the rules', "", "Never use emoji."],
     [`Please add:\n${fence("markdown", "new")}`, "", "new"],
     [`Add this line:\n${fence("markdown", "new")}`, "", "new"],
   ])("reads %j", async (body, current, suggested) => {
