@@ -11,7 +11,7 @@ const UNCHANGED = [
 ];
 /** A broken case is cleared at most one time in 20, and in practice far less: it takes two clean runs. */
 const CLEARED = 1 / 20;
-/** Multiplied by the number of cases, so that a suite of any size raises a false alarm at most one time in 30. */
+/** Times the number of cases, so that a suite of that mix, of any size, raises a false alarm at most one time in 30. */
 const CONFIRMED_PER_CASE = 30;
 /** A case still undecided by now is neither broken nor plainly unchanged. */
 const MAX_RUNS = 30;
