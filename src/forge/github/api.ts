@@ -5,7 +5,7 @@ import { SkillmendError } from "../../records/errors.ts";
 import { RepositoryReply, type Repository } from "./replies.ts";
 
 /** The paths under a repository for which GitHub's own description has this method. */
-type Route<Method extends keyof paths["/"]> = {
+type Route<Method extends "get" | WriteMethod> = {
   [Path in keyof paths]: Path extends `/repos/{owner}/{repo}${infer Rest}`
     ? undefined extends paths[Path][Method]
       ? never
@@ -13,6 +13,7 @@ type Route<Method extends keyof paths["/"]> = {
     : never;
 }[keyof paths];
 
+type WriteMethod = "post" | "patch" | "put" | "delete";
 type Params = Record<string, unknown>;
 
 export interface Page<T> {
@@ -85,7 +86,7 @@ export class Api {
     }
   }
 
-  async write<Method extends "post" | "patch" | "put" | "delete", T>(
+  async write<Method extends WriteMethod, T>(
     method: Method,
     route: Route<Method>,
     params: Params,

@@ -17,9 +17,10 @@ interface Known {
 }
 
 const REMEMBERED_COMMITS = 5000;
-/** A status cannot be neutral. It is written as a success, and its link keeps the difference. */
-const NEUTRAL = "#neutral";
+/** A status has fewer states than a check run. The fragment of its link keeps the difference. */
+const NEAREST_STATUS: Partial<Record<Check["conclusion"], string>> = { neutral: "success", action_required: "pending" };
 
+const Conclusion = z.enum(["success", "failure", "neutral", "pending", "action_required"]).catch("failure");
 const RunReply = z.object({
   id: z.number(),
   name: z.string(),
@@ -89,7 +90,7 @@ export class Checks {
       .filter(({ name, app }) => name === CHECK_NAME && (!app?.slug || `${app.slug}[bot]` === this.self.login))
       .sort((a, b) => b.id - a.id);
     if (!run) return null;
-    const conclusion = parseConclusion(run.status === "completed" ? run.conclusion : "pending");
+    const conclusion = Conclusion.parse(run.status === "completed" ? run.conclusion : "pending");
     return { state: { conclusion, title: run.output?.title ?? "" }, runId: run.id };
   }
 
@@ -98,7 +99,7 @@ export class Checks {
       context === CHECK_NAME && creator?.login === this.self.login;
     const status = (await this.api.readAll("/commits/{ref}/statuses", { ref }, StatusesReply, isOwn)).find(isOwn);
     if (!status) return null;
-    const conclusion = parseConclusion(status.target_url.endsWith(NEUTRAL) ? "neutral" : status.state);
+    const conclusion = Conclusion.parse(status.target_url.split("#")[1] ?? status.state);
     return { state: { conclusion, title: status.description } };
   }
 
@@ -116,19 +117,10 @@ export class Checks {
   }
 
   private async writeStatus(sha: string, { conclusion, title }: CheckState): Promise<void> {
-    const outcome =
-      conclusion === "neutral"
-        ? { state: "success", target_url: `${(await this.api.readRepository()).url}/commit/${sha}${NEUTRAL}` }
-        : { state: conclusion };
-    await this.api.write(
-      "post",
-      "/statuses/{sha}",
-      { sha, context: CHECK_NAME, description: title, ...outcome },
-      Ignored,
-    );
+    const state = NEAREST_STATUS[conclusion] ?? conclusion;
+    const link = state !== conclusion && { target_url: `${(await this.api.readRepository()).url}/commit/${sha}#${conclusion}` };
+    // GitHub refuses characters above U+FFFF here.
+    const description = title.replace(/[\u{10000}-\u{10FFFF}]/gu, "\uFFFD");
+    await this.api.write("post", "/statuses/{sha}", { sha, context: CHECK_NAME, state, description, ...link }, Ignored);
   }
-}
-
-function parseConclusion(text: string): CheckState["conclusion"] {
-  return text === "success" || text === "neutral" || text === "pending" ? text : "failure";
 }

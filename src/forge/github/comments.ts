@@ -13,7 +13,7 @@ export class Comments {
   private readonly threads: Threads;
   private readonly reader: ThreadReader;
   /** What this forge wrote, or deleted (`null`), and the list has not shown yet. */
-  private readonly unconfirmed = new Map<number, { comment: Comment | null; deadline: number }>();
+  private readonly unconfirmed = new Map<number, { thread: number; comment: Comment | null; deadline: number }>();
   private listed = new Map<number, Comment[]>();
   private recentCommands: DatedComment[] = [];
   private newest = -Infinity;
@@ -85,8 +85,8 @@ export class Comments {
     return (entry.comments = comments);
   }
 
-  wrote(id: number, comment: Comment | null): void {
-    this.unconfirmed.set(id, { comment, deadline: Date.now() + LAG_MILLISECONDS });
+  wrote(thread: number, id: number, comment: Comment | null): void {
+    this.unconfirmed.set(id, { thread, comment, deadline: Date.now() + LAG_MILLISECONDS });
   }
 
   private withWrites(number: number, comments: Comment[]): Comment[] {
@@ -110,13 +110,12 @@ export class Comments {
   private async confirmWrites(listed: Map<number, DatedComment>): Promise<void> {
     for (const [id, write] of this.unconfirmed) {
       const shown = listed.get(id)?.comment.body;
-      const thread = write.comment?.thread;
-      if (thread !== undefined && shown !== write.comment?.body) {
+      if (write.comment && shown !== write.comment.body) {
         const read = this.api.read("/issues/comments/{comment_id}", { comment_id: id }, CommentReply);
         write.comment = (await read.catch(nullOn(404, 410)))?.comment ?? null;
       }
-      const entry = thread === undefined ? undefined : this.threads.entries.get(thread);
-      if (entry?.comments) entry.comments = this.withWrites(entry.row.issue.number, entry.comments);
+      const entry = this.threads.entries.get(write.thread);
+      if (entry?.comments) entry.comments = this.withWrites(write.thread, entry.comments);
       if (shown === write.comment?.body || Date.now() > write.deadline) this.unconfirmed.delete(id);
     }
   }

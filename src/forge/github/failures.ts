@@ -63,7 +63,6 @@ function explain({ status, request, response }: RequestError, detail: string): E
   const { origin, pathname } = new URL(request.url);
   const call = `${request.method} ${pathname}`;
   const repository = /\/repos\/([^/]+\/[^/]+)$/.exec(pathname)?.[1];
-  const createsPull = request.method === "POST" && pathname.endsWith("/pulls");
 
   if (!response) {
     return ["github_unavailable", `${origin} did not answer ${call}: ${detail}.`, "Check the address, then try again."];
@@ -87,7 +86,7 @@ function explain({ status, request, response }: RequestError, detail: string): E
     ];
   }
   if (
-    createsPull &&
+    pathname.endsWith("/pulls") &&
     (status === 404 || status === 410 || /pull requests? .{0,20}(disabled|restricted)/i.test(detail))
   ) {
     return [

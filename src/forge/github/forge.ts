@@ -104,8 +104,8 @@ export class GitHubForge implements Forge {
   }
 
   async updateIssue(number: number, change: ThreadChange): Promise<void> {
-    const params = { issue_number: number, ...fit(change) };
-    const row = await this.settle(this.api.write("patch", "/issues/{issue_number}", params, IssueReply));
+    const params = { issuenumber: number, ...fit(change) };
+    const row = await this.settle(this.api.write("patch", "/issues/{issuenumber}", params, IssueReply));
     this.memory.threads.wrote(number);
     if (row.issue.number === number) this.memory.threads.accept(row);
   }
@@ -126,8 +126,8 @@ export class GitHubForge implements Forge {
   }
 
   async updatePull(number: number, change: ThreadChange): Promise<void> {
-    const params = { pull_number: number, ...fit(change) };
-    const details = await this.settle(this.api.write("patch", "/pulls/{pull_number}", params, PullReply));
+    const params = { pullnumber: number, ...fit(change) };
+    const details = await this.settle(this.api.write("patch", "/pulls/{pullnumber}", params, PullReply));
     this.memory.threads.wrote(number);
     this.memory.threads.acceptPull(details);
   }
@@ -139,27 +139,27 @@ export class GitHubForge implements Forge {
   }
 
   async createComment(number: number, body: string): Promise<void> {
-    const params = { issue_number: number, body: shortenBody(body) };
+    const params = { issuenumber: number, body: shortenBody(body) };
     const { comment } = await this.settle(
-      this.api.write("post", "/issues/{issue_number}/comments", params, CommentReply),
+      this.api.write("post", "/issues/{issuenumber}/comments", params, CommentReply),
     );
     this.memory.threads.wrote(number, {}, 1);
-    this.memory.comments.wrote(comment.id, comment);
+    this.memory.comments.wrote(number, comment.id, comment);
   }
 
-  async updateComment(_number: number, id: number, body: string): Promise<void> {
+  async updateComment(number: number, id: number, body: string): Promise<void> {
     const params = { comment_id: id, body: shortenBody(body) };
     const { comment } = await this.settle(
       this.api.write("patch", "/issues/comments/{comment_id}", params, CommentReply),
     );
-    this.memory.comments.wrote(id, comment);
+    this.memory.comments.wrote(number, id, comment);
   }
 
   async deleteComment(number: number, id: number): Promise<void> {
     const deletion = this.api.write("delete", "/issues/comments/{comment_id}", { comment_id: id }, Ignored);
     const deleted = (await this.settle(deletion.catch(nullOn(404, 410)))) !== null;
     this.memory.threads.wrote(number, {}, deleted ? -1 : 0);
-    this.memory.comments.wrote(id, null);
+    this.memory.comments.wrote(number, id, null);
   }
 
   writeCheck(commit: string, check: Check): Promise<void> {

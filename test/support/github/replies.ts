@@ -7,8 +7,8 @@ type Some<T> = T extends object ? { [Key in keyof T]?: Some<T[Key]> } : T;
 /** Some of the fields of a reply, with the names and types of GitHub's own description. */
 export type Reply<Name extends keyof components["schemas"]> = Some<components["schemas"][Name]>;
 
-export function user(login: string): Reply<"simple-user"> {
-  return { login, type: login.endsWith("[bot]") ? "Bot" : "User" };
+export function user(login: string) {
+  return { login, type: login.endsWith("[bot]") ? "Bot" : "User" } satisfies Reply<"simple-user">;
 }
 
 export function ownerOf(repo: Repo): string {

@@ -19,13 +19,13 @@ const Merge = z
   })
   .partial();
 const CheckRun = z.object({
-  conclusion: z.enum(["success", "failure", "neutral"]).optional(),
+  conclusion: z.enum(["success", "failure", "neutral", "action_required"]).optional(),
   output: z.object({ title: z.string(), summary: z.string().refine((text) => Buffer.byteLength(text) <= 65_535) }),
 });
 const Status = z.object({
   state: z.enum(["success", "failure", "pending"]),
   context: z.string(),
-  description: z.string().max(140),
+  description: z.string().regex(/^[^\u{10000}-\u{10FFFF}]{0,140}$/u),
   target_url: z.url().optional(),
 });
 

@@ -49,7 +49,7 @@ export interface StoredCheck {
   kind: "run" | "status";
   commit: string;
   name: string;
-  conclusion: "success" | "failure" | "neutral" | "skipped" | "cancelled" | "pending";
+  conclusion: "success" | "failure" | "neutral" | "action_required" | "skipped" | "cancelled" | "pending";
   title: string;
   summary: string;
   author: string;
