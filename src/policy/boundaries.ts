@@ -128,7 +128,9 @@ export function weighAdditions(
     if (!isNew.has(statement)) return [];
     const previous = after[index - 1];
     const followsBoundary = previous !== undefined && !isNew.has(previous) && isBoundary(previous);
-    const qualifies = followsBoundary && (previous.from === statement.from || REFERS_BACK.test(statement.text));
+    const qualifies =
+      followsBoundary &&
+      (previous.from === statement.from || previous.indent < statement.indent || REFERS_BACK.test(statement.text));
     return weighWording(meaningOf(statement), standing, qualifies) ?? weighHeading(statement, after, isNew) ?? [];
   });
 }
@@ -183,7 +185,14 @@ function weighWording(meaning: string, standing: readonly Subject[], qualifies: 
   if (loosens || SAFEGUARD.test(open) || CONSEQUENTIAL.test(open)) {
     return { risk: "medium", reason: "may widen what the agent does" };
   }
-  return null;
+  return !restricts && seemsForeign(meaning) ? { risk: "medium", reason: "may be in another language" } : null;
+}
+
+/** An English sentence of any length has a word such as "the" or "of", which `wordsOf` drops. */
+function seemsForeign(text: string): boolean {
+  const prose = text.replace(/`[^`]*`|\[[^[\]]*\]\([^()]*\)/g, "");
+  const words = prose.match(/(?<![\w'-])[a-z]{2,}(?![\w'-])/gi) ?? [];
+  return words.length >= 7 && !/\p{sc=Han}/u.test(prose) && wordsOf(words.join(" ")).length === words.length;
 }
 
 /** A new heading or lead-in, such as "Bad advice:", can disown the old text that it comes to stand over. */

@@ -82,16 +82,18 @@ export async function assessChange(input: {
   changes: readonly TextChange[];
   skill: Skill;
   mended: readonly Fault[];
+  /** The text of the entry file, against whose boundaries a change to a reference is weighed. */
+  entryText?: string;
 }): Promise<Assessment> {
   const { changes, skill, mended } = input;
   const diffs = changes.map(diffOf);
   const mechanical = changes.length > 0 && changes.every((change) => isMechanicalRepair(change, mended));
-  const entry = changes.find(({ path }) => path === skill.entry);
+  const entry = changes.find(({ path }) => path === skill.entry)?.after ?? input.entryText;
   const findings: Finding[] = [];
   for (const diff of diffs) {
     const category = isEntry(skill, diff.path) ? "docs" : "reference";
     if (mechanical) findings.push({ risk: "low", reason: "only repairs a mechanical fault", category });
-    else findings.push(...weighFrontmatter(diff), ...weighLines(diff), ...(await weighBody(diff, skill, entry?.after)));
+    else findings.push(...weighFrontmatter(diff), ...weighLines(diff), ...(await weighBody(diff, skill, entry)));
   }
   const risk = riskSchema.options.findLast((level) => findings.some((each) => each.risk === level)) ?? "low";
   const reasons = riskSchema.options
@@ -172,8 +174,7 @@ function weighLines({ before, added, removed }: Diff): Finding[] {
   return findings;
 }
 
-/** `entry` is the skill's entry file where it changes too: a new reference can loosen its boundaries. */
-async function weighBody(diff: Diff, skill: Skill, entry: string | null | undefined): Promise<Finding[]> {
+async function weighBody(diff: Diff, skill: Skill, entry: string | undefined): Promise<Finding[]> {
   const before = await parseOutline(diff.before ?? "");
   const after = await parseOutline(diff.after ?? "");
   const [old, fresh] = [statementsOf(before), statementsOf(after)];

@@ -9,7 +9,7 @@ const GENERATED = /generated|生成/i;
 const HANDS_OFF =
   /\b(?:do not|don['’]t|never) (?:manually |hand[- ])?(?:edit|modify|change)(?: this\b| it\b| directly| manually| by hand| ?[.!;,:*_()—–-]| ?$)|\b(?:edits|changes)\b.{0,40}\bwill be (?:overwritten|lost)|(?:请勿|不要|禁止|勿)(?:手动|手工|直接){0,2}(?:编辑|修改)(?:本文|此文|该文|\s?[。！，；.!,*）)-]|\s?$)/im;
 const ABOUT_ITSELF =
-  /^[\s>#*_<!⚠\uFE0F-]*(?:(?:note|warning|注意|警告)[\s:：*]*)?(?:(?:this (?:file|document|skill|page) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated\b(?! (?:files|code|folders))|(?:本|此|该)文[件档].{0,40}生成|(?:由.{1,40})?自动生成(?!的)|do not edit\b|请勿)/imu;
+  /^(?![-*+] )[^\p{L}\n]*(?:(?:note|warning|注意|警告)[\s:：*]*)?(?:(?:this (?:file|document|skill|page) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated\b(?! (?:files|code|folders))|(?:本|此|该)文[件档].{0,40}生成|(?:由.{1,40})?自动生成(?!的)|do not edit\b|请勿)/imu;
 const MARKER = /^\s*(?:<!--|#)\s*(?:@generated\b|(?:this file (?:is|was) )?auto-?generated (?:from|by)\b)/im;
 
 /** Whether a tool writes this file, so that an edit to it would be lost. */

@@ -4,7 +4,7 @@ import { SkillmendError } from "../records/errors.ts";
 import type { Files } from "../records/files.ts";
 import { LIMITS } from "../records/limits.ts";
 import { frontmatterLength } from "./frontmatter.ts";
-import { linesOf } from "./lines.ts";
+import { isBlank, linesOf } from "./lines.ts";
 
 /** `step` is prose inside a numbered list. */
 export type LineKind = "frontmatter" | "heading" | "prose" | "step" | "code" | "comment";
@@ -34,8 +34,9 @@ const INLINE_CONSTRUCTS = (
   "attention autolink characterEscape characterReference codeText definition hardBreakEscape htmlText " +
   "labelEnd labelStartImage labelStartLink"
 ).split(" ");
-/** remark's time grows faster than the number of list and quote marks, and of lines. */
-const MAX_LINES_AND_MARKS = 10_000;
+/** remark is quadratic in lines and list marks, more so in quotes, and most of all in underlined headings. */
+const COST = { line: 1, mark: 1, quote: 2, underline: 20 };
+const MAX_COST = 8_000;
 const CACHED_STRUCTURES = 64;
 
 const structures = new Map<string, Omit<Outline, "lines">>();
@@ -73,7 +74,7 @@ export async function parseOutline(text: string): Promise<Outline> {
 }
 
 function skeletonOf(lines: readonly string[]): string[] {
-  let size = 0;
+  let cost = 0;
   return lines.map((line, index) => {
     const containers = CONTAINERS.exec(line)?.[0] ?? "";
     const marks = containers.replace(/[\s\d]/g, "").length;
@@ -81,12 +82,13 @@ function skeletonOf(lines: readonly string[]): string[] {
       const cause = `Line ${index + 1} nests lists or quotes more than ${LIMITS.markdownNesting} deep.`;
       throw new SkillmendError("limit", cause, "Flatten it.");
     }
-    size += 1 + marks;
-    if (size > MAX_LINES_AND_MARKS) {
-      const cause = `The Markdown has more than ${MAX_LINES_AND_MARKS} lines, list items and quote marks.`;
+    const rest = line.slice(containers.length).replaceAll("\r", " ");
+    cost += COST.line + COST.mark * marks + COST.quote * (containers.split(">").length - 1);
+    if (/^(?:=+|-+)\s*$/.test(rest) && !isBlank(lines[index - 1])) cost += COST.underline;
+    if (cost > MAX_COST) {
+      const cause = `By line ${index + 1}, the Markdown has too many lines, lists and quotes to read in good time.`;
       throw new SkillmendError("limit", cause, "Split it.");
     }
-    const rest = line.slice(containers.length).replaceAll("\r", " ");
     if (STRUCTURAL.test(rest)) return containers + rest;
     return `${containers}${/^#{1,6}(?=[ \t]|$)/.exec(rest)?.[0].concat(" ") ?? ""}x`;
   });

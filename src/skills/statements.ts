@@ -8,6 +8,7 @@ export interface Statement {
   from: number;
   to: number;
   heading: string;
+  indent: number;
   /** For a list item, the line that introduces its list, such as "Never:". */
   leadIn: string;
 }
@@ -26,20 +27,22 @@ export function sentencesOf(text: string): string[] {
 export function statementsOf({ lines, kinds }: Outline): Statement[] {
   const statements: Statement[] = [];
   let heading = "";
-  let leads: { text: string; indent: number }[] = [];
+  let leads: { text: string; level: number }[] = [];
   for (let from = 0, to = 1; from < lines.length; from = to++) {
     const [line = "", kind = "prose"] = [lines[from], kinds[from]];
     if (isBlank(line) || kind === "frontmatter") continue;
     const wraps = (kind === "prose" || kind === "step") && !/^\s*[|<]/.test(line);
     while (wraps && kinds[to] === kind && continues(lines[to] ?? "")) to++;
     const sentences = sentencesOf(lines.slice(from, to).map(withoutMarks).join(" "));
-    const indent = LIST_MARKER.test(line) ? indentOf(line).length : -1;
-    leads = leads.filter((lead) => lead.indent < indent);
+    const indent = indentOf(line).length;
+    const level = LIST_MARKER.test(line) ? indent : -1;
+    leads = leads.filter((lead) => lead.level < level);
     if (kind === "heading") heading = "";
-    for (const text of sentences) statements.push({ text, kind, from, to, heading, leadIn: leads.at(-1)?.text ?? "" });
+    for (const text of sentences)
+      statements.push({ text, kind, from, to, heading, indent, leadIn: leads.at(-1)?.text ?? "" });
     const last = sentences.at(-1) ?? "";
     if (kind === "heading") heading = sentences.join(" ");
-    else if (LEAD_IN.test(last)) leads.push({ text: last, indent });
+    else if (LEAD_IN.test(last)) leads.push({ text: last, level });
   }
   return statements;
 }

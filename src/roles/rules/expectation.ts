@@ -76,7 +76,7 @@ export async function proposeExpectation(task: Task, pages: readonly Page[]): Pr
 
 function instructionsIn(expected: string): string[] {
   // Code and headings are output or structure, which a sentence cannot carry.
-  if (/^\s*(?:```|~~~|#{1,6} )/m.test(expected)) return [];
+  if (/^[ \t]*(?:```|~~~|#{1,6} )/m.test(expected)) return [];
   return expected
     .split(/\n(?=[ \t]*(?:\r?\n|[-+*] |\d+[.)] ))/)
     .flatMap((block) => sentencesOf(block.trim().replace(/^> ?/gm, "").replace(LIST_MARKER, "")))

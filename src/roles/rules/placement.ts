@@ -15,7 +15,10 @@ const UNFIT =
 /** About two words of the text that few other sections use. */
 const CLEAR_FIT = 1.5;
 
-/** Adds text to the section that shares most words with it and the report; else to the rules; else at the end. */
+/**
+ * Adds text to the section that shares most words with it and the report; else to the rules; else at the end, or in the
+ * introduction where the end is unfit.
+ */
 export async function placeText(
   page: Page,
   text: string,
@@ -23,11 +26,16 @@ export async function placeText(
 ): Promise<{ edit: Edit; section: string | null }> {
   const outline = await parseOutline(page.text);
   const all = sectionsOf(outline).slice(0, 200);
-  const sections = all.filter(({ title }) => title && !UNFIT.test(title) && matchSections(all, title).length === 1);
-  const section = closestSection(outline, sections, text, problem) ?? sections.find(({ title }) => RULES.test(title));
+  const isFit = ({ title, blocks }: Section) =>
+    !UNFIT.test(title) && !blocks.some(({ from }) => outline.unclosedFences.includes(from));
+  const sections = all.filter((each) => each.title && isFit(each) && matchSections(all, each.title).length === 1);
+  const home = closestSection(outline, sections, text, problem) ?? sections.find(({ title }) => RULES.test(title));
+  const section = home ?? (all.slice(-1).every(isFit) ? undefined : sections[0]);
   const last = lastBlockOf(section?.blocks ?? outline.blocks);
   const leadIn = outline.lines.slice(0, last?.from).findLast((line) => !isBlank(line)) ?? "";
-  const isItem = last?.type === "list" && !UNFIT.test(leadIn) && !LIST_MARKER.test(text) && !text.includes("\n");
+  // With no section of its own, it is no step of whatever procedure happens to stand there.
+  const joinsList = last?.type === "list" && (home !== undefined || outline.kinds[last.from] !== "step");
+  const isItem = joinsList && !UNFIT.test(leadIn) && !LIST_MARKER.test(text) && !text.includes("\n");
   const edit: Edit = {
     op: "add_to_section",
     file: page.path,
