@@ -1,0 +1,20 @@
+import { blobId } from "../git/blobs.ts";
+import type { Repository } from "../git/repository.ts";
+import type { FileChange } from "../git/tree.ts";
+import type { StoredChange } from "../records/candidate.ts";
+
+/** The ledger keeps a change as blob ids; the bytes are in git already. `commit` is any of the repository's. */
+export function storeChanges(changes: readonly FileChange[], commit: string): StoredChange[] {
+  const idOf = (content: Buffer | null) => content && blobId(content, commit);
+  return changes.map(({ path, mode, before, after }) => ({ path, mode, before: idOf(before), after: idOf(after) }));
+}
+
+export function loadChanges(repository: Repository, changes: readonly StoredChange[]): Promise<FileChange[]> {
+  const read = async (id: string | null) => (id === null ? null : repository.blobs.read(id));
+  return Promise.all(
+    changes.map(async ({ path, mode, ...ids }) => {
+      const [before, after] = await Promise.all([read(ids.before), read(ids.after)]);
+      return { path, mode, before, after };
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+import type { Stage, State } from "../records/candidate.ts";
+import { idOf } from "../records/ids.ts";
+import type { Stored } from "./kinds.ts";
+import type { Ledger } from "./ledger.ts";
+import { unreadable } from "./listing.ts";
+
+/** All that the ledger holds on one candidate, with the latest of whatever has versions. */
+export interface Dossier {
+  id: string;
+  candidate: Stored<"candidates">;
+  ranking: Stored<"rankings">;
+  execution: Stored<"executions">;
+  state: Stored<"states">;
+  /** `null` only between a candidate's creation and the next look at the gate. */
+  receipt: Stored<"receipts"> | null;
+  /** The one that the receipt rests on. */
+  evaluation: Stored<"evaluations"> | null;
+  evaluations: Stored<"evaluations">[];
+  approvals: Stored<"approvals">[];
+}
+
+export async function readDossier(ledger: Ledger, id: string): Promise<Dossier> {
+  const [candidate, ranking, execution, state, receipt, evaluations, approvals] = await Promise.all([
+    ledger.latest("candidates", id),
+    ledger.latest("rankings", id),
+    ledger.latest("executions", id),
+    ledger.latest("states", id),
+    ledger.latest("receipts", id),
+    ledger.all("evaluations", id),
+    ledger.all("approvals", id),
+  ]);
+  if (!candidate || !ranking || !execution || !state) throw unreadable(`records of candidate ${id} are missing`);
+  const evaluation = evaluations[(receipt?.evaluation ?? 0) - 1] ?? null;
+  return { id, candidate, ranking, execution, state, receipt, evaluation, evaluations, approvals };
+}
+
+export function readDossiers(ledger: Ledger, ids: Iterable<string>): Promise<Dossier[]> {
+  return Promise.all([...new Set(ids)].map((id) => readDossier(ledger, id)));
+}
+
+export const OPEN: State = {
+  state: "open",
+  cause: null,
+  reason: null,
+  veto: false,
+  settled: false,
+  merge: null,
+  revert: null,
+};
+
+/** The file's name repeats what passes select by, so that they need not read it. */
+export function addState(ledger: Ledger, { id, skill }: { id: string; skill: string }, state: State): void {
+  const flags = [state.settled ? "settled" : "active", state.veto ? "veto" : "free"];
+  ledger.add("states", id, state, { tag: [state.state, ...flags, idOf(skill)].join(".") });
+}
+
+export function stageOf(ledger: Ledger, id: string): Stage | undefined {
+  return ledger.tag("states", id)?.split(".", 1)[0] as Stage | undefined;
+}
+
+function idsTagged(ledger: Ledger, part: string): string[] {
+  return ledger.subjects("states").filter((id) => ledger.tag("states", id)?.includes(part));
+}
+
+export function idsAt(ledger: Ledger, stage: Stage): string[] {
+  return idsTagged(ledger, `${stage}.`);
+}
+
+/** Open, being reverted, or finished but not yet shown as such. */
+export function activeIds(ledger: Ledger): string[] {
+  return idsTagged(ledger, ".active.");
+}
+
+export function vetoedIds(ledger: Ledger, skill?: string): string[] {
+  return idsTagged(ledger, `.veto.${skill === undefined ? "" : idOf(skill)}`);
+}
+
+/** What `adopt` must be given. It names the commit, so that nobody adopts what they have not seen. */
+export function confirmationOf({ id, execution }: Dossier): string | null {
+  return execution.head && `ADOPT:${id}:${execution.head.slice(0, 12)}`;
+}

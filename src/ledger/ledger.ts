@@ -1,0 +1,180 @@
+import * as z from "zod";
+import { blobId } from "../git/blobs.ts";
+import { lostRace } from "../git/command.ts";
+import type { BranchUpdate, Repository } from "../git/repository.ts";
+import { messageOf } from "../records/errors.ts";
+import { FORMAT_VERSION, KINDS, LEDGER_BRANCH, envelopeSchema } from "./kinds.ts";
+import type { Content, Envelope, Kind, Stored } from "./kinds.ts";
+import { MARKER, extendListing, pathOf, readListing, rememberListing, unreadable } from "./listing.ts";
+import type { Entry, Listing } from "./listing.ts";
+
+interface Staged extends Entry {
+  record: Envelope;
+  bytes: Buffer;
+}
+
+/** Sums and caches, where two writers' records do not contradict each other. */
+const ADDITIVE: readonly string[] = ["spend", "runs"];
+
+/**
+ * The records on the ledger branch at one commit, and the records and branch moves staged on top of them.
+ * Reads see what is staged. `publish` writes all of it at once, or nothing.
+ */
+export class Ledger {
+  readonly #repository: Repository;
+  readonly #anchor: string;
+  readonly #now: () => Date;
+  readonly #runId: string;
+  #head: string | null;
+  #listing: Listing;
+  #staged = new Map<string, Staged[]>();
+  #moves = new Map<string, BranchUpdate>();
+
+  private constructor(repository: Repository, head: string | null, listing: Listing, anchor: string, now: () => Date) {
+    this.#repository = repository;
+    this.#head = head;
+    this.#listing = listing;
+    this.#anchor = anchor;
+    this.#now = now;
+    this.#runId = `run-${now()
+      .toISOString()
+      .replace(/[-:]|\..*/g, "")
+      .replace("T", "-")}`;
+  }
+
+  /** `anchor` is the default branch's commit. */
+  static async read(repository: Repository, branches: ReadonlyMap<string, string>, anchor: string, now: () => Date) {
+    const head = branches.get(LEDGER_BRANCH) ?? null;
+    return new Ledger(repository, head, await readListing(repository, head), anchor, now);
+  }
+
+  get hasStaged(): boolean {
+    return this.#staged.size > 0 || this.#moves.size > 0;
+  }
+
+  get stagedMoves(): BranchUpdate[] {
+    return [...this.#moves.values()];
+  }
+
+  stagedSubjects(kind: Kind): string[] {
+    return [...this.#staged.values()].flatMap(([first]) => (first?.kind === kind ? first.subject : []));
+  }
+
+  subjects(kind: Kind): string[] {
+    return [...new Set([...(this.#listing.get(kind)?.keys() ?? []), ...this.stagedSubjects(kind)])];
+  }
+
+  count(kind: Kind, subject: string): number {
+    return this.#entries(kind, subject).length;
+  }
+
+  /** Of the subject's latest record. It costs no read. */
+  tag(kind: Kind, subject: string): string | undefined {
+    return this.#entries(kind, subject).at(-1)?.tag;
+  }
+
+  all<K extends Kind>(kind: K, subject: string): Promise<Stored<K>[]> {
+    return Promise.all(this.#entries(kind, subject).map((entry) => this.#load(kind, entry)));
+  }
+
+  async latest<K extends Kind>(kind: K, subject: string): Promise<Stored<K> | null> {
+    const entry = this.#entries(kind, subject).at(-1);
+    return entry ? this.#load(kind, entry) : null;
+  }
+
+  add<K extends Kind>(
+    kind: K,
+    subject: string,
+    content: Content<K>,
+    options: Partial<Envelope> & { tag?: string } = {},
+  ) {
+    const { schema, stage, next_step } = KINDS[kind];
+    const { tag = "", ...envelope } = options;
+    const record = {
+      version: FORMAT_VERSION,
+      run_id: this.#runId,
+      timestamp: this.#now().toISOString(),
+      stage,
+      status: "success",
+      truth_anchor: { commit: this.#anchor, subject },
+      next_step,
+      next_owner: next_step === "none" ? "none" : "skillmend",
+      ...envelope,
+      // Parsing drops any field that the schema does not know, so nothing is stored by accident.
+      ...schema.parse(content),
+    } as Stored<K>;
+    this.#stage({ kind, subject, tag, record, bytes: Buffer.from(`${JSON.stringify(record, null, 2)}\n`) });
+    return record;
+  }
+
+  moveBranch(update: BranchUpdate): void {
+    const { from } = this.#moves.get(update.branch) ?? update;
+    if (from === update.to) this.#moves.delete(update.branch);
+    else this.#moves.set(update.branch, { ...update, from });
+  }
+
+  /** Compare-and-swap: throws `lost_race` if the ledger or a staged branch has moved since it was read. */
+  async publish(): Promise<void> {
+    if (!this.hasStaged) return;
+    const staged = [...this.#staged.values()].flat();
+    const files = staged.map((entry) => ({ path: pathOf(entry), mode: "100644", after: entry.bytes }));
+    if (!this.#head) files.push({ path: MARKER.path, mode: "100644", after: Buffer.from(MARKER.text) });
+    const message = `Record ${[...new Set(staged.map(({ kind }) => kind))].join(", ")}`;
+    const commit = { parents: this.#head ? [this.#head] : [], message, time: this.#now(), files };
+    const [head] = await this.#repository.writeCommits(staged.length > 0 ? [commit] : []);
+    const ledgerMove = head ? [{ branch: LEDGER_BRANCH, from: this.#head, to: head }] : [];
+    await this.#repository.updateBranches([...ledgerMove, ...this.#moves.values()]);
+    if (head) {
+      const entries = staged.map(({ record, bytes, ...entry }) => entry);
+      this.#listing = rememberListing(this.#repository, head, extendListing(this.#listing, entries));
+      this.#head = head;
+    }
+    this.#staged = new Map();
+    this.#moves = new Map();
+  }
+
+  /**
+   * For the end of a slow job, by when the ledger has usually moved. If another writer has meanwhile recorded the
+   * same thing or moved the same branch, theirs stands, and only what this job spent and learnt is kept.
+   */
+  async publishOnLatest(): Promise<void> {
+    const branches = await this.#repository.readBranches();
+    const head = branches.get(LEDGER_BRANCH) ?? null;
+    if (this.#head && !head) throw lostRace();
+    const listing = await readListing(this.#repository, head);
+    const staged = [...this.#staged.values()].flat();
+    const isTaken = ({ kind, subject, number }: Entry) =>
+      !ADDITIVE.includes(kind) && (listing.get(kind)?.get(subject)?.length ?? 0) >= number;
+    const isLate =
+      staged.some(isTaken) || this.stagedMoves.some((move) => (branches.get(move.branch) ?? null) !== move.from);
+    [this.#head, this.#listing, this.#staged] = [head, listing, new Map()];
+    if (isLate) this.#moves.clear();
+    for (const entry of staged) if (!isLate || ADDITIVE.includes(entry.kind)) this.#stage(entry);
+    await this.publish();
+  }
+
+  #stage(entry: Omit<Staged, "number" | "blob">): void {
+    const key = `${entry.kind}/${entry.subject}`;
+    const number = this.#entries(entry.kind, entry.subject).length + 1;
+    const staged = { ...entry, number, blob: blobId(entry.bytes, this.#anchor) };
+    this.#staged.set(key, [...(this.#staged.get(key) ?? []), staged]);
+  }
+
+  #entries(kind: string, subject: string): readonly (Entry | Staged)[] {
+    const published = this.#listing.get(kind)?.get(subject) ?? [];
+    const staged = this.#staged.size > 0 && this.#staged.get(`${kind}/${subject}`);
+    return staged ? [...published, ...staged] : published;
+  }
+
+  async #load<K extends Kind>(kind: K, entry: Entry | Staged): Promise<Stored<K>> {
+    if ("record" in entry) return entry.record as Stored<K>;
+    const bytes = await this.#repository.blobs.read(entry.blob);
+    try {
+      const json: unknown = JSON.parse(bytes.toString());
+      return { ...envelopeSchema.parse(json), ...KINDS[kind].schema.parse(json) } as Stored<K>;
+    } catch (error) {
+      const why = error instanceof z.ZodError ? z.prettifyError(error).replace(/\s+/g, " ") : messageOf(error);
+      throw unreadable(`${pathOf(entry)} is not a version ${FORMAT_VERSION} record (${why.slice(0, 200)})`);
+    }
+  }
+}

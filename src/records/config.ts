@@ -1,0 +1,51 @@
+import * as z from "zod";
+import { SkillmendError } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
+
+export const CONFIG_PATH = ".github/skillmend.yml";
+
+const count = (fallback: number, meaning: string, least = 1) => z.int().min(least).default(fallback).describe(meaning);
+const flag = (fallback: boolean, meaning: string) => z.boolean().default(fallback).describe(meaning);
+const globs = (meaning: string) => z.array(z.string().min(1)).default([]).describe(meaning);
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
+  const schema = z.strictObject(shape);
+  return schema.prefault({} as z.input<typeof schema>);
+};
+const cap = (calls: number, tokens: number) =>
+  section({ calls: count(calls, "Model calls and agent runs.", 0), tokens: count(tokens, "Tokens in and out.", 0) });
+
+export const configSchema = z.strictObject({
+  feedback: section({
+    label: z.string().min(1).max(50).default("skill-feedback").describe("Issues with this label are feedback."),
+    everyIssue: flag(false, "Read every issue, and stay silent on those that are not feedback."),
+    reporters: count(2, "How many people must report a problem before an edit is proposed."),
+    dailyCap: count(5, "Reports and edits read per day from one person without write permission."),
+  }),
+  gate: section({
+    requireEvaluation: flag(true, "Only a proven candidate can be keep."),
+    maxChangedLines: count(120, "A larger candidate is rejected. Drafted cases do not count."),
+    retries: count(1, "Further tries that the proposer gets after a failed evaluation.", 0),
+  }),
+  protected: globs("Files whose candidates always wait for a maintainer's promotion."),
+  cases: globs("Case files outside a skill's folder. {skill} stands for the folder's name."),
+  budget: section({ perCandidate: cap(600, 4_000_000), perDay: cap(3000, 15_000_000) }),
+  pulls: section({
+    open: count(10, "Open candidate PRs at a time. The rest queue by rank."),
+    perHour: count(5, "New candidate PRs an hour."),
+  }),
+  autoMerge: flag(false, "Merge keep candidates whose evidence came from maintainers, once the other checks pass."),
+  watch: flag(true, "Re-run adopted candidates' cases when their skill or the model changes."),
+  dashboard: flag(true, "Keep one dashboard issue."),
+});
+export type Config = z.infer<typeof configSchema>;
+
+/** `null` is a repository with no configuration. Every fault is reported at once, each with its line. */
+export async function parseConfig(text: string | null): Promise<Config> {
+  if (text === null) return configSchema.parse({});
+  const { parseYaml } = await import("./yaml.ts");
+  const faults = Buffer.byteLength(text) > LIMITS.fileBytes ? { faults: ["the file is too large"] } : null;
+  const parsed = faults ?? parseYaml(text, configSchema);
+  if ("value" in parsed) return parsed.value;
+  const cause = `${CONFIG_PATH} cannot be used:\n${parsed.faults.map((fault) => `  ${fault}\n`).join("")}`;
+  throw new SkillmendError("config", cause, "Mend it on the default branch. Until then, skillmend changes nothing.");
+}
