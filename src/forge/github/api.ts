@@ -7,7 +7,7 @@ import { RepositoryReply, type Repository } from "./replies.ts";
 /** The paths under a repository for which GitHub's own description has this method. */
 type Route<Method extends "get" | WriteMethod> = {
   [Path in keyof paths]: Path extends `/repos/{owner}/{repo}${infer Rest}`
-    ? undefined extends paths[Path][Method]
+    ? undefined extends paths[Path][Method & keyof paths[Path]]
       ? never
       : Rest
     : never;

@@ -104,8 +104,8 @@ export class GitHubForge implements Forge {
   }
 
   async updateIssue(number: number, change: ThreadChange): Promise<void> {
-    const params = { issuenumber: number, ...fit(change) };
-    const row = await this.settle(this.api.write("patch", "/issues/{issuenumber}", params, IssueReply));
+    const params = { issue_number: number, ...fit(change) };
+    const row = await this.settle(this.api.write("patch", "/issues/{issue_number}", params, IssueReply));
     this.memory.threads.wrote(number);
     if (row.issue.number === number) this.memory.threads.accept(row);
   }
@@ -126,8 +126,8 @@ export class GitHubForge implements Forge {
   }
 
   async updatePull(number: number, change: ThreadChange): Promise<void> {
-    const params = { pullnumber: number, ...fit(change) };
-    const details = await this.settle(this.api.write("patch", "/pulls/{pullnumber}", params, PullReply));
+    const params = { pull_number: number, ...fit(change) };
+    const details = await this.settle(this.api.write("patch", "/pulls/{pull_number}", params, PullReply));
     this.memory.threads.wrote(number);
     this.memory.threads.acceptPull(details);
   }
@@ -139,9 +139,9 @@ export class GitHubForge implements Forge {
   }
 
   async createComment(number: number, body: string): Promise<void> {
-    const params = { issuenumber: number, body: shortenBody(body) };
+    const params = { issue_number: number, body: shortenBody(body) };
     const { comment } = await this.settle(
-      this.api.write("post", "/issues/{issuenumber}/comments", params, CommentReply),
+      this.api.write("post", "/issues/{issue_number}/comments", params, CommentReply),
     );
     this.memory.threads.wrote(number, {}, 1);
     this.memory.comments.wrote(number, comment.id, comment);
@@ -172,12 +172,11 @@ export class GitHubForge implements Forge {
     return obstacle;
   }
 
-  /** A write that failed may have taken effect all the same, so nothing remembered from before it is trusted. */
   private async settle<T>(write: Promise<T>): Promise<T> {
     try {
       return await write;
     } catch (error) {
-      this.memory.forget();
+      this.memory.noteFailedWrite();
       throw error;
     }
   }

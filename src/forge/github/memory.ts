@@ -50,8 +50,10 @@ export class Memory {
     return this.seen?.repository ?? this.refresh();
   }
 
-  forget(): void {
+  /** A write that failed may have taken effect all the same, so nothing from before it is trusted. */
+  noteFailedWrite(): void {
     this.seen = undefined;
+    this.threads.writeFailed = true;
   }
 
   async canWrite(username: string): Promise<boolean> {
@@ -80,7 +82,7 @@ export class Memory {
     if (!changed && this.sync.settled && this.comments.settled) return repository;
 
     // An update that fails half-way must leave nothing trusted.
-    this.forget();
+    this.seen = undefined;
     if (changed) this.writers.clear();
     // A rename changes every link, and a new default branch every base, without touching the threads.
     if (before?.repository.url !== repository.url || before.repository.defaultBranch !== repository.defaultBranch) {

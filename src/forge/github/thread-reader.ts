@@ -2,7 +2,7 @@ import type { Issue, Pull } from "../forge.ts";
 import type { Api } from "./api.ts";
 import { nullOn } from "./failures.ts";
 import { IssueReply, IssuesReply, PullReply, PullsReply, type Row } from "./replies.ts";
-import type { Threads } from "./threads.ts";
+import { agree, type Threads } from "./threads.ts";
 
 /** Reads single threads: from memory where it can, else from GitHub into memory. */
 export class ThreadReader {
@@ -39,11 +39,12 @@ export class ThreadReader {
       const params = { head: `${this.api.owner}:${branch}`, state: "all", sort: "created", direction: "desc" };
       const matches = ({ pull }: { pull: Pull }) => pull.branch === branch;
       const newest = (await this.api.readAll("/pulls", params, PullsReply, matches)).find(matches);
-      if (newest && threads.unconfirmed.has(newest.pull.number)) await this.readPull(newest.pull.number);
+      const known = newest && threads.entries.get(newest.pull.number);
+      if (known && !agree(known.row, newest.row)) await this.readPull(newest.pull.number);
       else if (newest) threads.acceptPull(newest);
       threads.searched.add(key);
     }
-    const entry = threads.where((known) => known.branch === branch).at(-1);
+    const entry = threads.where((other) => other.branch === branch).at(-1);
     return entry ? this.readPull(entry.row.issue.number) : null;
   }
 

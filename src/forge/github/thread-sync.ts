@@ -4,6 +4,7 @@ import type { ThreadReader } from "./thread-reader.ts";
 import { agree, isOpen, updatedAt, type Threads } from "./threads.ts";
 
 const REMEMBERED_CLOSED_THREADS = 1000;
+const UNLISTED_THREADS = 10;
 
 /** Brings the memory of threads up to date, starting from the page of those most recently updated. */
 export class ThreadSync {
@@ -42,7 +43,6 @@ export class ThreadSync {
     threads.time = recent.time;
     this.newest = Math.max(...recent.items.map(updatedAt));
 
-    for (const { row } of threads.where((entry) => entry.provisional)) threads.renew(row);
     if (!showsEveryChange || threads.where(({ row }) => !isOpen(row)).length > REMEMBERED_CLOSED_THREADS) {
       threads.drop((row) => !isOpen(row));
       threads.doubtSearches();
@@ -51,10 +51,12 @@ export class ThreadSync {
     threads.drop((row) => updatedAt(row) > oldest && !listed.has(row.issue.number));
     this.acceptListed(recent.items);
     await this.confirmWrites(listed);
+    for (const { row } of threads.where((entry) => entry.provisional)) threads.renew(row);
     threads.complete = !recent.more;
 
     const countHolds = this.hidden.certain && this.countHidden(openCount) === this.hidden.count;
     if (recent.more && !(showsEveryChange && countHolds)) await this.listOpen(openCount);
+    if (threads.writeFailed) await this.readUnlisted();
     await this.readOpenPulls();
     // A pull request that came and went between two passes may be the newest of any branch.
     const strangers = threads.where(({ row, branch }) => row.isPull && branch === undefined);
@@ -74,6 +76,16 @@ export class ThreadSync {
       const actual = expected ? this.threads.accept(shown).row : await this.reader.fetchRow(number);
       if ((shown && actual && agree(shown, actual)) || Date.now() > deadline) this.threads.unconfirmed.delete(number);
     }
+  }
+
+  /** A failed write may have opened a thread that no list shows yet. Its number follows the highest known. */
+  private async readUnlisted(): Promise<void> {
+    const highest = this.threads.where(() => true).at(-1)?.row.issue.number ?? 0;
+    for (let number = highest + 1; number <= highest + UNLISTED_THREADS; number++) {
+      if (!(await this.reader.fetchRow(number))) break;
+      this.threads.wrote(number);
+    }
+    this.threads.writeFailed = false;
   }
 
   private countHidden(openCount: number): number {

@@ -28,6 +28,7 @@ export class Threads {
   readonly unconfirmed = new Map<number, number>();
   /** Whether every thread of the repository is among the entries. */
   complete = false;
+  writeFailed = false;
   /** GitHub's clock at the start of this pass. */
   time = 0;
   private readonly onForeignChange: (pull: Pull) => void;

@@ -1,0 +1,78 @@
+import { expect, test } from "vitest";
+import type { LoopbackRepository } from "../support/github/repository.ts";
+import type { Settings } from "../support/github/state.ts";
+import { setUp } from "./harness.ts";
+
+const RUNS = "https://github.example/acme/skills/actions/runs";
+
+test.each<[string, boolean, (repo: LoopbackRepository, head: string) => unknown]>([
+  ["draft", false, (repo) => (repo.pull(1).draft = true)],
+  ["still working out", false, (repo) => (repo.pull(1).computing = true)],
+  ["required review or check", false, (repo) => (repo.settings.requiredChecks = ["lint"])],
+  ["up to date", false, (repo) => [(repo.settings.requireUpToDate = true), repo.push("main", { "c.md": "c" })]],
+  ['"lint" did not pass', false, (repo, head) => repo.addCheck(head, "lint", "failure")],
+  ['"deploy" has not finished', false, (repo, head) => repo.addCheck(head, "deploy", "pending", { kind: "status" })],
+  [
+    '"e2e" has not finished',
+    false,
+    (repo, head) => repo.addCheck(head, "e2e", "pending", { url: `${RUNS}/420/job/1` }),
+  ],
+  ["merge queue", true, (repo) => (repo.settings.rules = ["merge_queue"])],
+  ["no merge method", true, (repo) => (repo.settings.mergeMethods = [])],
+  ["already closed", true, (repo) => repo.closePull(1)],
+])("obstacle: %s", async (reason, lasting, arrange) => {
+  const { repo, forge, openPull } = await setUp({ token: "workflow", ownRunId: 42 });
+  const pull = await openPull();
+  arrange(repo, pull.head);
+  expect(await forge.readMergeObstacle(pull)).toEqual({ reason: expect.stringContaining(reason) as unknown, lasting });
+});
+
+test("its own gate and run, and a check that passed on a second try, are no obstacle", async () => {
+  const { repo, forge, openPull } = await setUp({ token: "workflow", ownRunId: 42 });
+  const pull = await openPull();
+  await forge.writeCheck(pull.head, { conclusion: "pending", title: "Wait", summary: "" });
+  repo.addCheck(pull.head, "skillmend", "pending", { url: `${RUNS}/42/job/1` });
+  repo.addCheck(pull.head, "lint", "failure");
+  repo.addCheck(pull.head, "lint", "success");
+  expect(await forge.readMergeObstacle(pull)).toBeNull();
+});
+
+test("a status that the token may not read still stops a merge", async () => {
+  const { github, repo, forge, openPull } = await setUp();
+  const pull = await openPull();
+  github.intercept = ({ path }) => (path.includes("/status") ? { status: 403 } : undefined);
+  expect(await forge.readMergeObstacle(pull)).toBeNull();
+  repo.addCheck(pull.head, "deploy", "failure", { kind: "status" });
+  expect((await forge.readMergeObstacle(pull))?.reason).toContain("may not read commit statuses");
+});
+
+test.each<[Partial<Settings>, string[]]>([
+  [{}, ["Merge pull request #2 from fix", "Change files", "Start"]],
+  [{ rules: ["required_linear_history"] }, ["Merge pull request #2 from fix", "Start"]],
+  [{ mergeMethods: ["rebase"] }, ["Change files", "Start"]],
+])("with %j, one write merges, and history copies no text from the pull request", async (settings, subjects) => {
+  const { repo, forge, openPull, requestsOf } = await setUp();
+  Object.assign(repo.settings, settings);
+  repo.openIssue({});
+  const pull = await openPull();
+  const requests = await requestsOf(async () => expect(await forge.merge(pull)).toBeNull());
+  expect(requests.filter(({ write }) => write)).toHaveLength(1);
+  expect(repo.bare.git("log", "--topo-order", "--format=%s", "main").split("\n")).toEqual(subjects);
+  expect(repo.bare.git("log", "--format=%B", "main")).not.toMatch(/Fix|Text/);
+  expect(repo.readFile("main", "fix.md")).toBe("new\n");
+});
+
+test("a method forbidden by a rule that cannot be read gives way to the next", async () => {
+  const { github, repo, forge, openPull } = await setUp();
+  repo.settings.rules = ["required_linear_history"];
+  github.intercept = ({ path }) => (path.includes("/rules/") ? { status: 404 } : undefined);
+  expect(await forge.merge(await openPull())).toBeNull();
+  expect(repo.pull(1).state).toBe("merged");
+});
+
+test("branch protection's refusal is passed on", async () => {
+  const { repo, forge, openPull } = await setUp();
+  repo.settings.requiredChecks = ["lint"];
+  const reason = "GitHub refused the merge: Required status checks have not passed.";
+  expect(await forge.merge(await openPull())).toEqual({ reason, lasting: false });
+});
