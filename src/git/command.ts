@@ -8,6 +8,7 @@ export interface GitOptions {
 }
 
 const SILENCE_LIMIT_MS = 300_000;
+const USERS_OWN = ["GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES", "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"];
 const PASSED_ON = /^(?:path|home|systemroot|(?:https?|all|no)_proxy|ssl_cert_\w+|git_ssl_\w+)$/i;
 
 /** Runs one git command and returns what it printed. Any exit but 0 is an error. */
@@ -27,7 +28,7 @@ function client(baseDir: string, { input, config }: GitOptions): SimpleGit {
     timeout: { block: SILENCE_LIMIT_MS },
     // By default simple-git stops reading 50 ms after the exit, which can cut long output short on a busy machine.
     completion: { onClose: true, onExit: false },
-    allowEnvironment: environment ? Object.keys(environment) : ["GIT_CONFIG_GLOBAL", "GIT_CEILING_DIRECTORIES"],
+    allowEnvironment: environment ? Object.keys(environment) : USERS_OWN,
     allowConfig: Object.keys(config ?? {}),
     errors(error, { exitCode, stdErr, stdOut }) {
       if (exitCode === 0) return error;

@@ -53,7 +53,8 @@ export class Repository {
       }
       const branch = ref.slice("refs/heads/".length);
       branches.set(branch, commit);
-      if (worktree) this.#worktrees.set(branch, worktree);
+      // A bare repository names itself for its HEAD.
+      if (worktree && worktree !== this.directory) this.#worktrees.set(branch, worktree);
       if (current === "*" && !branch.startsWith("skillmend")) this.#preferredBranches.push(branch);
     }
     this.#branches = new Map(branches);

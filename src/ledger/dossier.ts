@@ -51,7 +51,8 @@ export const OPEN: State = {
 /** The file's name repeats what passes select by, so that they need not read it. */
 export function addState(ledger: Ledger, { id, skill }: { id: string; skill: string }, state: State): void {
   const flags = [state.settled ? "settled" : "active", state.veto ? "veto" : "free"];
-  ledger.add("states", id, state, { tag: [state.state, ...flags, idOf(skill)].join(".") });
+  const seconds = Math.floor(+ledger.now() / 1000);
+  ledger.add("states", id, state, { tag: [state.state, ...flags, idOf(skill), seconds].join(".") });
 }
 
 export function stageOf(ledger: Ledger, id: string): Stage | undefined {
@@ -68,11 +69,14 @@ export function idsAt(ledger: Ledger, stage: Stage): string[] {
 
 /** Open, being reverted, or finished but not yet shown as such. */
 export function activeIds(ledger: Ledger): string[] {
-  return idsTagged(ledger, ".active.");
+  return idsTagged(ledger, ".active.").sort();
 }
 
+/** Newest first. */
 export function vetoedIds(ledger: Ledger, skill?: string): string[] {
-  return idsTagged(ledger, `.veto.${skill === undefined ? "" : idOf(skill)}`);
+  const ids = idsTagged(ledger, `.veto.${skill === undefined ? "" : idOf(skill)}`);
+  const dated = ids.map((id) => ({ id, time: Number(ledger.tag("states", id)?.split(".").at(-1)) }));
+  return dated.sort((a, b) => b.time - a.time || (a.id < b.id ? -1 : 1)).map(({ id }) => id);
 }
 
 /** What `adopt` must be given. It names the commit, so that nobody adopts what they have not seen. */

@@ -2,6 +2,7 @@ import * as z from "zod";
 import * as candidate from "../records/candidate.ts";
 import { proposalSchema, reportSchema } from "../records/evidence.ts";
 import * as work from "../records/work.ts";
+import { TRIAL_KINDS } from "./trial-kinds.ts";
 
 export const LEDGER_BRANCH = "skillmend-ledger";
 export const FORMAT_VERSION = 1;
@@ -45,6 +46,7 @@ export const KINDS = {
   spend: kind(work.spendSchema, "spent"),
   quotas: kind(work.tickSchema, "report_counted"),
   failures: kind(work.failureSchema, "job_failed", "retry"),
+  ...TRIAL_KINDS,
 };
 
 export type Kind = keyof typeof KINDS;

@@ -23,7 +23,7 @@ const ADDITIVE: readonly string[] = ["spend", "runs"];
 export class Ledger {
   readonly #repository: Repository;
   readonly #anchor: string;
-  readonly #now: () => Date;
+  readonly now: () => Date;
   readonly #runId: string;
   #head: string | null;
   #listing: Listing;
@@ -35,7 +35,7 @@ export class Ledger {
     this.#head = head;
     this.#listing = listing;
     this.#anchor = anchor;
-    this.#now = now;
+    this.now = now;
     this.#runId = `run-${now()
       .toISOString()
       .replace(/[-:]|\..*/g, "")
@@ -73,6 +73,10 @@ export class Ledger {
     return this.#entries(kind, subject).at(-1)?.tag;
   }
 
+  tags(kind: Kind, subject: string): string[] {
+    return this.#entries(kind, subject).map(({ tag }) => tag);
+  }
+
   all<K extends Kind>(kind: K, subject: string): Promise<Stored<K>[]> {
     return Promise.all(this.#entries(kind, subject).map((entry) => this.#load(kind, entry)));
   }
@@ -93,7 +97,7 @@ export class Ledger {
     const record = {
       version: FORMAT_VERSION,
       run_id: this.#runId,
-      timestamp: this.#now().toISOString(),
+      timestamp: this.now().toISOString(),
       stage,
       status: "success",
       truth_anchor: { commit: this.#anchor, subject },
@@ -120,7 +124,7 @@ export class Ledger {
     const files = staged.map((entry) => ({ path: pathOf(entry), mode: "100644", after: entry.bytes }));
     if (!this.#head) files.push({ path: MARKER.path, mode: "100644", after: Buffer.from(MARKER.text) });
     const message = `Record ${[...new Set(staged.map(({ kind }) => kind))].join(", ")}`;
-    const commit = { parents: this.#head ? [this.#head] : [], message, time: this.#now(), files };
+    const commit = { parents: this.#head ? [this.#head] : [], message, time: this.now(), files };
     const [head] = await this.#repository.writeCommits(staged.length > 0 ? [commit] : []);
     const ledgerMove = head ? [{ branch: LEDGER_BRANCH, from: this.#head, to: head }] : [];
     await this.#repository.updateBranches([...ledgerMove, ...this.#moves.values()]);

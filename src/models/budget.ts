@@ -13,6 +13,8 @@ export const MAX_TOOL_STEPS = 4;
 /** Counts one job's spending, and refuses a call that could pass any of its caps. */
 export class Budget {
   readonly spent: Spend = { calls: 0, tokens: 0 };
+  /** The setting of the cap that last refused a call. */
+  reached: string | null = null;
   readonly #allowances: Allowance[];
 
   constructor(allowances: Allowance[]) {
@@ -23,6 +25,7 @@ export class Budget {
   async pay<Result extends Spend>(estimate: Spend, work: () => Promise<Result>): Promise<Result> {
     const reached = this.#allowances.find((left) => left.calls < estimate.calls || left.tokens < estimate.tokens);
     if (reached) {
+      this.reached = reached.setting;
       const unit = reached.calls < estimate.calls ? "calls" : "tokens";
       const setting = `${reached.setting}.${unit}`;
       throw new SkillmendError("budget", `The cap on model ${unit} was reached.`, `Raise ${setting} to go on.`);

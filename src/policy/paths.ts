@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import type { Files, Skill } from "../records/files.ts";
 import { findSkills, isCaseFile, skillHolding } from "../skills/catalog.ts";
+import { isMarkdown } from "../skills/markdown.ts";
 
 /** Dependencies, workflows, and skillmend's own configuration and plans. */
 const OFF_LIMITS = /^\.(?:github|skillmend)\/|(?:^|\/)(?:\.git|node_modules)\//i;
@@ -10,7 +11,7 @@ export function findPathFault(files: Files, skill: Skill, caseFiles: readonly st
   if (OFF_LIMITS.test(path)) return "is off limits to skillmend";
   if (skillHolding(findSkills(files), path)?.path !== skill.path) return `is outside ${skill.path}`;
   if (isCaseFile(skill, path) || caseFiles.includes(path)) return "holds cases, which an edit may not change";
-  if (!/\.(?:md|markdown|mdx)$/i.test(path)) return "is not Markdown";
+  if (!isMarkdown(path)) return "is not Markdown";
   if (!files.has(path) && /(?:^|\/)(?:skill|agents|claude|gemini)\.md$/i.test(path)) return "would be a new skill";
   return null;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SkillmendError } from "./errors.ts";
+import type { Files } from "./files.ts";
 import { LIMITS } from "./limits.ts";
 
 export const CONFIG_PATH = ".github/skillmend.yml";
@@ -39,13 +40,15 @@ export const configSchema = z.strictObject({
 });
 export type Config = z.infer<typeof configSchema>;
 
-/** `null` is a repository with no configuration. Every fault is reported at once, each with its line. */
-export async function parseConfig(text: string | null): Promise<Config> {
-  if (text === null) return configSchema.parse({});
+/** The repository's own file and no other, so that nothing can be inherited. Every fault is reported at once. */
+export async function readConfig(files: Files): Promise<Config> {
+  const path = [CONFIG_PATH, CONFIG_PATH.replace(/yml$/, "yaml")].find((name) => files.has(name));
+  if (!path) return configSchema.parse({});
+  const text = await files.read(path);
   const { parseYaml } = await import("./yaml.ts");
   const faults = Buffer.byteLength(text) > LIMITS.fileBytes ? { faults: ["the file is too large"] } : null;
   const parsed = faults ?? parseYaml(text, configSchema);
   if ("value" in parsed) return parsed.value;
-  const cause = `${CONFIG_PATH} cannot be used:\n${parsed.faults.map((fault) => `  ${fault}\n`).join("")}`;
+  const cause = `${path} cannot be used:\n${parsed.faults.map((fault) => `  ${fault}\n`).join("")}`;
   throw new SkillmendError("config", cause, "Mend it on the default branch. Until then, skillmend changes nothing.");
 }

@@ -1,18 +1,10 @@
 import * as z from "zod";
+import { KINDS_OF_PROBLEM, SEVERITIES } from "./vocabulary.ts";
 
-export const kindSchema = z.enum([
-  "user_correction",
-  "task_failure",
-  "rework",
-  "missing_guardrail",
-  "successful_pattern",
-  "tool_friction",
-  "handoff_gap",
-  "scope_error",
-]);
+export const kindSchema = z.enum(KINDS_OF_PROBLEM);
 export type Kind = z.infer<typeof kindSchema>;
 
-export const severitySchema = z.enum(["low", "medium", "high"]);
+export const severitySchema = z.enum(SEVERITIES);
 export type Severity = z.infer<typeof severitySchema>;
 
 /** The reporter's own wording for a change. A diff's context lines stand in both texts. */

@@ -16,12 +16,12 @@ export const commandSchema = z.object({
 export type CommandRecord = z.infer<typeof commandSchema>;
 
 /** A maintainer asked for a proposal on an issue, as its text then stood. */
-export const requestSchema = z.object({ by: z.string(), text_hash: z.string(), skill: z.string().nullable() });
+export const requestSchema = z.object({ by: z.string(), text_hash: z.string(), comment: z.int().nullable() });
 
 /** The examiner's cases for one problem. The first draft stands. */
 export const examSchema = z.object({ cases: z.string().nullable(), note: z.string().nullable() });
 
-/** Results of single runs by the case's hash, as a string of 1 (passed), 0 (failed) and . (not run). */
+/** Results of single runs by the hashes of the version and the case, as a string of 1 (passed), 0 (failed) and . (not run). */
 export const runsSchema = z.object({ results: z.record(z.string(), z.string()) });
 
 export const spendSchema = z.object({ calls: z.int(), tokens: z.int() });

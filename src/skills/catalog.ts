@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { SkillmendError } from "../records/errors.ts";
 import type { Files, Skill } from "../records/files.ts";
 import { hashOf } from "../records/ids.ts";
 
@@ -40,6 +41,18 @@ export function skillHolding(skills: ReadonlyMap<string, Skill>, path: string): 
     if (skill) return skill;
   }
   return OWNED_BY_ROOT_SKILL.test(path) ? skills.get(".") : undefined;
+}
+
+/** The skill that a person names, by its folder or by the folder's name. */
+export function resolveSkill(files: Files, typed: string): Skill {
+  const skills = findSkills(files);
+  const path = posix.normalize(typed).replace(/\/(?:SKILL\.md)?$/i, "");
+  const named = [...skills.values()].filter(({ name }) => name.toLowerCase() === path.toLowerCase());
+  const skill = skills.get(path) ?? (named.length === 1 ? named[0] : undefined);
+  if (skill) return skill;
+  const several = `Several skills are named ${typed}: ${named.map(({ path }) => path).join(", ")}.`;
+  const cause = named.length > 1 ? several : `There is no skill ${typed} on the default branch.`;
+  throw new SkillmendError("no_skill", cause, "Give its folder.");
 }
 
 export function isInstructionFile(skill: Skill): boolean {

@@ -74,7 +74,9 @@ export class LocalForge implements Forge {
 
   async createIssue({ title, body, labels, source }: NewIssue) {
     const marker = source === undefined ? /^<!--.*?-->/.exec(body)?.[0] : undefined;
-    const number = marker ? numberOf(marker) : numberOf(source, title, body);
+    let number = marker ? numberOf(marker) : numberOf(source, title, body);
+    // Feedback that comes again after it was dealt with is a new report.
+    while (!marker && this.#store.readThread(number)?.state === "closed") number = numberOf(number);
     return asIssue(this.#open({ number, url: source ?? title, title, body, labels, pull: null })) as Issue;
   }
 

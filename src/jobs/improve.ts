@@ -1,0 +1,72 @@
+import { findFailures } from "../evaluation/compare.ts";
+import { readDossiers } from "../ledger/dossier.ts";
+import { renderFailureReport } from "../messages/findings.ts";
+import { IMPROVEMENT, splitCases } from "../policy/split.ts";
+import { ensureFinding } from "../reconcile/findings.ts";
+import { runnerOf, siteOf, type Job, type Pass, type Project } from "../reconcile/pass.ts";
+import { reconcile } from "../reconcile/reconcile.ts";
+import { reportKey } from "../reconcile/reports.ts";
+import { hashSkill } from "../reconcile/versions.ts";
+import { SkillmendError } from "../records/errors.ts";
+import { idOf } from "../records/ids.ts";
+import { resolveSkill } from "../skills/catalog.ts";
+import { drive } from "./drive.ts";
+import { readSuite } from "./evaluate.ts";
+import { runJob } from "./run.ts";
+
+/**
+ * Runs half of a skill's cases, and files one failure a round as evidence, for the other half to judge. It stops at
+ * the first candidate that passes, because the next would have to be proven on top of it.
+ */
+export async function improve(
+  project: Project,
+  name: string,
+  rounds: number,
+): Promise<{ pass: Pass; reports: string[] }> {
+  if (!runnerOf(project.operator)) {
+    throw new SkillmendError(
+      "no_model",
+      "Nothing can run the skill's cases.",
+      "Set SKILLMEND_MODEL or SKILLMEND_AGENT.",
+    );
+  }
+  const askedAt = project.now().toISOString();
+  let pass = await reconcile(project);
+  const { path } = resolveSkill(pass.tree, name);
+  const site = siteOf(pass, path);
+  const { learning } = splitCases(site ? (await readSuite(pass, site)).cases : []);
+  if (!site || learning.length === 0) {
+    throw new SkillmendError(
+      "no_cases",
+      `${path} has too few cases to split.`,
+      "Give it two of each type, in its evals folder.",
+    );
+  }
+  const version = hashSkill(site);
+  let failures = null as Awaited<ReturnType<typeof findFailures>> | null;
+  const job: Job = {
+    key: `improve ${path} ${askedAt}`,
+    description: `Looking for failing cases of ${path}`,
+    payer: idOf(path, version),
+    skill: path,
+    run: async (lab) => void (failures = await findFailures(lab, { files: site.tree, skill: site.skill }, learning)),
+  };
+  const error = await runJob(pass, job);
+  if (error) throw error;
+
+  const reports: string[] = [];
+  for (const failure of (failures ?? []).slice(0, rounds)) {
+    const report = await renderFailureReport(path, failure, "It fails on the default branch.");
+    const issue = await ensureFinding(pass, [IMPROVEMENT, idOf(path, failure.case.id, version)], report);
+    reports.push(reportKey(issue.number));
+    pass = await drive(project, { askedAt });
+    const dossiers = await readDossiers(pass.ledger, pass.touched);
+    if (
+      dossiers.some(
+        ({ candidate, receipt }) => candidate.issues.includes(issue.number) && receipt?.verdict === "passed",
+      )
+    )
+      break;
+  }
+  return { pass, reports };
+}

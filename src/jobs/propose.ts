@@ -1,0 +1,182 @@
+import type { FileChange } from "../git/tree.ts";
+import type { Dossier } from "../ledger/dossier.ts";
+import type { Model } from "../models/model.ts";
+import { isOpen, type Member } from "../reconcile/evidence.ts";
+import type { Pass } from "../reconcile/pass.ts";
+import { lapse } from "../reconcile/receipts.ts";
+import { critiqueOf, readVetoed, stageVersions, type Version } from "../reconcile/versions.ts";
+import type { ProposerAnswer, Suggestion } from "../records/edits.ts";
+import { hasCode } from "../records/errors.ts";
+import type { Proposal } from "../records/evidence.ts";
+import { idOf } from "../records/ids.ts";
+import { UNSUPPORTED, execute, type Site } from "../roles/executor.ts";
+import { proposeByRules, proposeExactly } from "../roles/rules/propose.ts";
+
+/** One problem to answer. */
+export interface Task {
+  site: Site;
+  /** Whose words the proposer reads. The first leads. */
+  sources: [Member, ...Member[]];
+  /** All the evidence that the answer is for. */
+  members: Member[];
+  wellSupported: boolean;
+  /** The candidate whose evaluation failed, for a further try. */
+  retry: Dossier | null;
+}
+
+interface Answer {
+  task: Task;
+  proposal: Pick<Proposal, "outcome" | "note" | "lines">;
+  versions: Version[];
+}
+
+const VETOES_SHOWN = 20;
+
+/** Answers each task and stages the results. Nothing is staged unless every answer came. */
+export async function propose(pass: Pass, tasks: readonly Task[], model: Model | null): Promise<void> {
+  const answers = await Promise.all(tasks.map((task) => answer(pass, task, model)));
+  const versions = answers.flatMap((one) => stageAnswer(pass, one));
+  await stageVersions(pass, versions);
+}
+
+/** The same in every process, so that two of them cannot make two candidates of one answer. */
+export function candidateIdOf({ sources: [lead] }: Task, index: number): string {
+  return idOf(lead.evidence.id, lead.proposals.length, index);
+}
+
+async function answer(pass: Pass, task: Task, model: Model | null): Promise<Answer> {
+  const without = (proposal: Partial<Proposal> & Pick<Proposal, "outcome">): Answer => ({
+    task,
+    proposal: { note: null, lines: null, ...proposal },
+    versions: [],
+  });
+  try {
+    const { reply, proposer } = await askProposer(pass, task, model);
+    if (reply.outcome !== "proposed") return without(reply);
+    const executed = await Promise.allSettled(reply.suggestions.map(({ edits }) => execute(task.site, edits)));
+    const refusals = executed.flatMap((result) => (result.status === "rejected" ? [result.reason as unknown] : []));
+    const versions: Version[] = [];
+    for (const [index, suggestion] of reply.suggestions.entries()) {
+      const result = executed[index];
+      if (result?.status !== "fulfilled" || result.value.length === 0) continue;
+      const context = { index, proposer, several: reply.suggestions.length > 1, model };
+      versions.push(await versionOf(pass, task, suggestion, result.value, context));
+    }
+    const [refusal] = refusals;
+    if (refusals.length > 0 && (versions.length === 0 || !hasCode(refusal, ...UNSUPPORTED))) throw refusal;
+    if (versions.length === 0)
+      return without({ outcome: "already_fixed", lines: await findLines(task, reply.suggestions) });
+    const note = hasCode(refusal, ...UNSUPPORTED) ? refusal.message : null;
+    return { ...without({ outcome: "proposed", note }), versions };
+  } catch (error) {
+    if (hasCode(error, ...UNSUPPORTED)) return without({ outcome: "unsupported", note: error.message });
+    if (hasCode(error, "bad_edit")) return without({ outcome: "needs_detail", note: error.message });
+    throw error;
+  }
+}
+
+/** The reporter's exact change and a mechanical repair need no model, so none is paid for them. */
+async function askProposer(pass: Pass, { site, sources, retry }: Task, model: Model | null) {
+  const [{ problem, evidence }] = sources;
+  const input = { problem, files: site.tree, skill: site.skill, file: evidence.file ?? site.skill.entry };
+  if (!model) return { reply: await proposeByRules(input), proposer: "rules" as const };
+  const exact: ProposerAnswer | null = retry ? null : await proposeExactly(input);
+  if (exact && exact.outcome !== "needs_detail") return { reply: exact, proposer: "rules" as const };
+  const { proposeWithModel } = await import("../roles/proposer.ts");
+  const vetoed = await readVetoed(pass, site.skill);
+  const reply = await proposeWithModel(model, site, {
+    file: input.file,
+    feedback: sources.slice(0, 5).map((source) => source.problem.text),
+    vetoes: vetoed.slice(0, VETOES_SHOWN).map(describeVeto),
+    focus: retry?.candidate.rationale ?? null,
+  });
+  return { reply, proposer: "model" as const };
+}
+
+/** An evaluation's own reason names cases, so the proposer never gets it. */
+function describeVeto({ candidate, state }: Dossier): string {
+  const isBlind = state.cause === "evaluation" || state.cause === "regression";
+  const reason = isBlind ? "It did not help, or it did harm." : (state.reason ?? "A maintainer turned it down.");
+  return `- ${candidate.title}: ${candidate.proposed_change_summary} Why: ${reason}`;
+}
+
+async function versionOf(
+  pass: Pass,
+  task: Task,
+  suggestion: Suggestion,
+  changes: FileChange[],
+  {
+    index,
+    proposer,
+    several,
+    model,
+  }: { index: number; proposer: "rules" | "model"; several: boolean; model: Model | null },
+): Promise<Version> {
+  const { site, sources, members, retry, wellSupported } = task;
+  const [lead] = sources;
+  const judge = model ? { model, feedback: lead.problem.text } : { rubric: null };
+  const critique = await critiqueOf(pass, site, { changes, wellSupported, claimed: suggestion, judge });
+  const candidate = {
+    id: candidateIdOf(task, index),
+    title: suggestion.title,
+    proposed_change_summary: suggestion.summary,
+    rationale: retry?.candidate.rationale ?? suggestion.rationale,
+    skill: site.skill.path,
+    proposer,
+    evidence: [...new Set([lead, ...members].map(({ evidence }) => evidence.id))],
+    issues: [...new Set([lead, ...members].map(({ report }) => report.issue.number))],
+    from_maintainers: sources.every(({ report }) => report.byMaintainer),
+    vouched: sources.every(({ report }) => report.vouched),
+    attempt: (retry?.candidate.attempt ?? 0) + 1,
+    problem_key:
+      retry?.candidate.problem_key ?? idOf(lead.evidence.id, lead.evidence.wish_hash, several && suggestion.rationale),
+    one_of_several: retry?.candidate.one_of_several ?? several,
+    cause: "proposed" as const,
+  };
+  return { site, candidate, critique, changes, previous: null };
+}
+
+/** Where the text that an edit would have added already stands. */
+async function findLines({ site }: Task, suggestions: Suggestion[]): Promise<Proposal["lines"]> {
+  const edit = suggestions[0]?.edits[0];
+  if (!edit || !site.tree.has(edit.file)) return null;
+  const added = edit.text.trim().split("\n");
+  const from = (await site.tree.read(edit.file)).split("\n").findIndex((line) => line.includes(added[0] ?? "")) + 1;
+  return from > 0 ? { file: edit.file, from, to: from + added.length - 1 } : null;
+}
+
+/** Stages the proposals, and returns the versions to build. An edited report keeps its pull request where it can. */
+function stageAnswer(pass: Pass, { task, proposal, versions }: Answer): Version[] {
+  const open = task.retry
+    ? []
+    : [
+        ...new Map(
+          task.members.flatMap(({ dossiers }) => dossiers.filter(isOpen)).map((one) => [one.id, one]),
+        ).values(),
+      ];
+  const sameAs = ({ critique }: Version) =>
+    open.find(({ candidate }) => candidate.fingerprint === critique.findings.fingerprint);
+  const kept = versions.flatMap((version) => sameAs(version) ?? []);
+  const stale = open.filter((dossier) => !kept.includes(dossier) && !dossier.execution.pushed_by_person);
+  const fresh = versions
+    .filter((version) => !sameAs(version))
+    .map((version) => {
+      const [previous] = stale;
+      const fits =
+        previous?.candidate.skill === version.candidate.skill && version.critique.ranking.recommendation !== "reject";
+      if (!previous || !fits || pass.project.repository.worktreeOf(previous.execution.branch ?? "")) return version;
+      stale.shift();
+      return { ...version, previous, candidate: { ...version.candidate, id: previous.id, cause: "revised" as const } };
+    });
+  for (const dossier of stale) lapse(pass, dossier, "superseded", "Its report now asks for something else.");
+  const candidates = [...kept.map(({ id }) => id), ...fresh.map(({ candidate }) => candidate.id)];
+  for (const { evidence } of task.members) {
+    pass.ledger.add("proposals", evidence.id, {
+      ...evidence,
+      ...proposal,
+      candidates,
+      retry_of: task.retry?.id ?? null,
+    });
+  }
+  return fresh;
+}

@@ -1,0 +1,73 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import { Budget, type Allowance } from "../models/budget.ts";
+import type { Spend } from "../models/model.ts";
+import { dayOf } from "../policy/retry.ts";
+import type { Job, Pass } from "../reconcile/pass.ts";
+import { hasCode, type SkillmendError } from "../records/errors.ts";
+import { idOf } from "../records/ids.ts";
+import { maskCredentials } from "../text/redact.ts";
+import { KeptRuns } from "./run-store.ts";
+
+export const DAILY_CAP = "budget.perDay";
+const PUBLISH_TRIES = 8;
+
+/** Runs one job of a finished pass within its caps, and records its result, or why it has none. */
+export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | null> {
+  const { ledger, project, config } = pass;
+  const { model, agent, concurrency, timeoutSeconds } = project.operator;
+  const day = dayOf(pass.now);
+  const budget = new Budget([
+    await readAllowance(ledger, job.payer, config.budget.perCandidate, "budget.perCandidate"),
+    await readAllowance(ledger, day, config.budget.perDay, DAILY_CAP),
+  ]);
+  const results = await KeptRuns.read(ledger, project.repository.directory, job.skill);
+  const { onProgress } = project;
+  onProgress(job.description);
+  let stoppedBy: SkillmendError | null = null;
+  try {
+    await job.run({
+      model: model && budget.meter(model),
+      agent,
+      budget,
+      results,
+      concurrency,
+      timeoutSeconds,
+      onProgress,
+    });
+  } catch (error) {
+    // What a job can cause by itself is recorded, so that it cannot block the jobs behind it.
+    if (
+      !hasCode(error, "model_unavailable", "agent_failed", "bad_reply", "budget", "limit", "too_large", "slow_pattern")
+    )
+      throw error;
+    stoppedBy = error;
+    const failure = { code: error.code, message: maskCredentials(error.message).slice(0, 600) };
+    ledger.add("failures", idOf(job.key), failure, { status: "failed" });
+  }
+  results.stage();
+  if (budget.spent.calls > 0) for (const subject of [day, job.payer]) ledger.add("spend", subject, budget.spent);
+  await publish(ledger);
+  results.dropJournal();
+  return stoppedBy;
+}
+
+export async function readSpend(ledger: Ledger, subject: string): Promise<Spend> {
+  const add = (sum: Spend, { calls, tokens }: Spend) => ({ calls: sum.calls + calls, tokens: sum.tokens + tokens });
+  return (await ledger.all("spend", subject)).reduce(add, { calls: 0, tokens: 0 });
+}
+
+async function readAllowance(ledger: Ledger, subject: string, cap: Spend, setting: string): Promise<Allowance> {
+  const spent = await readSpend(ledger, subject);
+  return { setting, calls: cap.calls - spent.calls, tokens: cap.tokens - spent.tokens };
+}
+
+/** A paid-for result is worth a few tries. */
+async function publish(ledger: Ledger): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await ledger.publishOnLatest();
+    } catch (error) {
+      if (attempt >= (hasCode(error, "lost_race") ? PUBLISH_TRIES : 3)) throw error;
+    }
+  }
+}

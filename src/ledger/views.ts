@@ -1,0 +1,48 @@
+import type { Dossier } from "./dossier.ts";
+import type { Stored } from "./kinds.ts";
+
+type Gated = Dossier & { receipt: Stored<"receipts"> };
+
+/** The four state views. They are derived, so they cannot disagree with the records. */
+export function viewsOf(dossiers: readonly Dossier[]) {
+  const gated = dossiers.filter((dossier): dossier is Gated => dossier.receipt !== null);
+  const last = gated
+    .map(({ receipt }) => receipt)
+    .sort((a, b) => (a.timestamp < b.timestamp ? -1 : 1))
+    .at(-1);
+  const ofLastRun = gated.filter(({ receipt }) => receipt.run_id === last?.run_id);
+  const count = (decision: string) => gated.filter(({ receipt }) => receipt.decision === decision).length;
+  const entry = ({ id, receipt }: Gated) => ({ run_id: receipt.run_id, candidate_id: id });
+  return {
+    current_state: {
+      last_run_id: last?.run_id ?? null,
+      last_update: last?.timestamp ?? null,
+      stage: last?.stage ?? null,
+      status: last?.status ?? null,
+      total_candidates: dossiers.length,
+      kept: count("keep"),
+      pending: count("pending_promote"),
+      rejected: count("reject"),
+      reverted: count("revert"),
+    },
+    last_run: last
+      ? {
+          run_id: last.run_id,
+          end_time: last.timestamp,
+          decisions: Object.fromEntries(ofLastRun.map(({ id, receipt }) => [id, receipt.decision])),
+        }
+      : null,
+    pending_promote: gated
+      .filter(({ state, receipt }) => state.state === "open" && receipt.decision === "pending_promote")
+      .map((one) => ({
+        ...entry(one),
+        category: one.candidate.category,
+        targets: one.candidate.targets,
+        recommendation: one.ranking.recommendation,
+        reasons: one.receipt.reasons,
+      })),
+    veto: gated
+      .filter(({ state }) => state.veto)
+      .map((one) => ({ ...entry(one), decision: one.receipt.decision, reason: one.state.reason })),
+  };
+}

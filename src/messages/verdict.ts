@@ -1,0 +1,47 @@
+import type { Dossier } from "../ledger/dossier.ts";
+import { findApproval } from "../policy/merging.ts";
+import { listed } from "./text.ts";
+
+/** Where a candidate stands, in a few words and then a sentence. Neither is escaped. */
+export function describeStanding(dossier: Dossier): { headline: string; why: string } {
+  const { state, receipt } = dossier;
+  const reasons = receipt?.reasons ?? [];
+  const reason = state.reason ?? "";
+  switch (state.state) {
+    case "adopted":
+      return { headline: "Adopted", why: state.merge?.bypassed_gate ? "It was merged past the gate." : "" };
+    case "reverting":
+      return { headline: "Adopted, and being reverted", why: reason };
+    case "reverted":
+      return { headline: "Reverted", why: reason };
+    case "closed":
+      if (!state.veto) return { headline: "Closed", why: reason };
+      return { headline: state.cause === "evaluation" ? "Failed its evaluation" : "Rejected", why: reason };
+    case "open":
+      if (receipt?.decision === "reject") return { headline: "Rejected", why: dossier.ranking.reasoning };
+      if (receipt?.decision === "revert")
+        return { headline: "Failed its evaluation", why: dossier.evaluation?.reason ?? "" };
+      if (receipt?.decision === "keep") return { headline: "Ready to merge", why: sentence(reasons) };
+      if (findApproval(dossier, "adoption")) return { headline: "Approved by a maintainer", why: sentence(reasons) };
+      if (!receipt || receipt.evaluating) return { headline: "Waiting for its evaluation", why: "" };
+      return { headline: "Waiting for a maintainer", why: sentence(reasons) };
+  }
+}
+
+function sentence(clauses: readonly string[]): string {
+  const text = listed(clauses);
+  return text && `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+}
+
+/** What was proven, for a candidate with no evaluation to show. */
+export function describeUnevaluated({ candidate, receipt }: Dossier): string {
+  if (candidate.mechanical) return "The defect is gone and nothing else changed, so no case had to run.";
+  if (receipt?.evaluating) return "No verdict yet.";
+  const why = receipt?.binding?.model === null ? ": no model or agent is set to run cases" : "";
+  return `Nothing was validated${why}.`;
+}
+
+export function describeScore({ ranking: { score, score_components: parts } }: Dossier): string {
+  const rubric = Object.entries(parts.rubric ?? {}).map(([name, value]) => `${name} ${value}`);
+  return `${score} (${[`heuristic ${parts.heuristic_score}`, ...rubric, `risk penalty ${parts.risk_penalty}`].join(", ")})`;
+}

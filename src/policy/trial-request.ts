@@ -1,0 +1,5 @@
+import type { Issue } from "../forge/forge.ts";
+
+export function isTrialRequest(_issue: Issue): boolean {
+  return false;
+}

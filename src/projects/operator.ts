@@ -1,0 +1,31 @@
+import * as z from "zod";
+import type { Operator } from "../reconcile/pass.ts";
+import { SkillmendError } from "../records/errors.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+/** An unset secret reaches a workflow as an empty variable, so empty means unset. */
+export function parseEnvironment<Settings>(env: Environment, schema: z.ZodType<Settings>): Settings {
+  const parsed = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim())));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}.`);
+  throw new SkillmendError("environment", faults.join(" "), "Set it in skillmend's environment.");
+}
+
+export async function readOperator(env: Environment): Promise<Operator> {
+  const settings = parseEnvironment(
+    env,
+    z.object({
+      SKILLMEND_MODEL: z.string().optional(),
+      SKILLMEND_AGENT: z.string().optional(),
+      SKILLMEND_CONCURRENCY: z.coerce.number().int().min(1).max(64).default(4),
+      SKILLMEND_AGENT_TIMEOUT: z.coerce.number().positive().default(300),
+    }),
+  );
+  return {
+    model: settings.SKILLMEND_MODEL ? (await import("../models/provider.ts")).createModel(env) : null,
+    agent: settings.SKILLMEND_AGENT ?? null,
+    concurrency: settings.SKILLMEND_CONCURRENCY,
+    timeoutSeconds: settings.SKILLMEND_AGENT_TIMEOUT,
+  };
+}

@@ -1,0 +1,149 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Version } from "../evaluation/lab.ts";
+import type { FileChange } from "../git/tree.ts";
+import type { Dossier } from "../ledger/dossier.ts";
+import { decideAdmissions } from "../policy/merging.ts";
+import { dayOf, isRetryDue } from "../policy/retry.ts";
+import type { Binding } from "../records/candidate.ts";
+import { hashOf } from "../records/ids.ts";
+import type { Site } from "../roles/executor.ts";
+import { findSkills, hashFiles, isCaseFile, skillHolding } from "../skills/catalog.ts";
+import { nameJob, runnerOf, siteOf, type Job, type Pass } from "./pass.ts";
+import { changeState, ensureReceipt } from "./receipts.ts";
+import { examKeyOf, readLanding, readOpenDossiers } from "./upkeep.ts";
+
+/** A candidate laid over the default branch, and what a result about it would hold for. */
+export interface Matchup {
+  site: Site;
+  after: Version;
+  binding: Binding;
+}
+
+/** Gives every open candidate the receipt that its present facts call for, and names the evaluations still missing. */
+export async function gateCandidates(pass: Pass): Promise<void> {
+  await Promise.all((await readOpenDossiers(pass)).map((dossier) => gate(pass, dossier)));
+}
+
+export function versionAfter({ tree, skill }: Site, changes: readonly FileChange[]): Version {
+  const files = tree.with(changes);
+  const isOwn = (path: string) => skillHolding(findSkills(tree), path) === skill && !isCaseFile(skill, path);
+  const paths = new Set([...skill.files, ...changes.map(({ path }) => path).filter(isOwn)]);
+  return { files, skill: { ...skill, files: [...paths].filter((path) => files.has(path)) } };
+}
+
+export function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | null): Binding {
+  const { gate, budget, cases } = pass.config;
+  return {
+    before: hashFiles(site.tree, site.skill.files),
+    after: hashFiles(after.files, after.skill.files),
+    cases: hashOf(hashFiles(site.tree, site.caseFiles), drafted),
+    policy: hashOf(gate, budget, cases, pass.config.protected),
+    model: runnerOf(pass.project.operator),
+  };
+}
+
+/** `null` where the candidate cannot be laid over the default branch. */
+export async function readMatchup(pass: Pass, dossier: Dossier): Promise<Matchup | null> {
+  const site = siteOf(pass, dossier.candidate.skill);
+  const [landing, exam] = await Promise.all([
+    readLanding(pass, dossier),
+    pass.ledger.latest("exams", examKeyOf(dossier)),
+  ]);
+  if (!site || "conflict" in landing) return null;
+  const after = versionAfter(site, landing.changes);
+  return { site, after, binding: bindingOf(pass, site, after, exam?.cases ?? null) };
+}
+
+/** Looking from a shell with no model set changes no model, so it voids nothing. */
+export function evaluationsUnder({ evaluations }: Dossier, binding: Binding) {
+  return evaluations.filter((one) =>
+    isDeepStrictEqual(one.binding, { ...binding, model: binding.model ?? one.binding.model }),
+  );
+}
+
+async function gate(pass: Pass, dossier: Dossier): Promise<void> {
+  const { ranking, execution } = dossier;
+  const matchup = ranking.recommendation === "reject" ? null : await readMatchup(pass, dossier);
+  const evaluation = matchup && evaluationsUnder(dossier, matchup.binding).at(-1);
+  const wait = matchup && needsEvaluation(pass, dossier, matchup) ? await nameEvaluation(pass, dossier, matchup) : null;
+  const basis = {
+    verdict: evaluation?.verdict ?? "none",
+    evaluation: evaluation ? dossier.evaluations.indexOf(evaluation) + 1 : null,
+    evaluating: wait === "running" && !evaluation,
+    binding: evaluation?.binding ?? matchup?.binding ?? null,
+  };
+  const isConflict = !matchup && ranking.recommendation !== "reject";
+  const conflict = { recommendation: "hold", promoted: false } as const;
+  const notes = isConflict ? ["it conflicts with the default branch"] : wait && wait !== "running" ? [wait] : [];
+  const { decision } = ensureReceipt(pass, dossier, basis, isConflict ? conflict : {}, notes);
+  // A person's own version is marked as failing, and left for them to mend or close.
+  if (execution.pushed_by_person || (decision !== "reject" && decision !== "revert")) return;
+  const why = evaluation ? ({ cause: "evaluation", reason: evaluation.reason } as const) : null;
+  changeState(pass, dossier, {
+    state: "closed",
+    veto: true,
+    ...(why ?? { cause: "critic", reason: ranking.reasoning }),
+  });
+}
+
+/** The first verdict stands. Only a run that was cut short goes on. */
+function needsEvaluation(pass: Pass, dossier: Dossier, { binding }: Matchup): boolean {
+  if (binding.model === null || dossier.candidate.mechanical) return false;
+  const earlier = evaluationsUnder(dossier, binding);
+  const last = earlier.at(-1);
+  if (last?.verdict === "error")
+    return isRetryDue(earlier, pass.now, [...askedAt(dossier), pass.options.askedAt ?? ""]);
+  if (last?.verdict === "inconclusive")
+    return last.supplied || (last.paused && !last.timestamp.startsWith(dayOf(pass.now)));
+  return !last;
+}
+
+/** Returns `running`, or what the evaluation waits for. */
+async function nameEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): Promise<string> {
+  const { model, agent } = pass.project.operator;
+  if (agent && !isVouched(pass, dossier)) return "its evaluation waits for a maintainer's `/skillmend evaluate`";
+  const { id } = dossier;
+  const step = model && pass.ledger.count("exams", examKeyOf(dossier)) === 0 ? "examine" : "evaluate";
+  const job: Job = {
+    key: `${step} ${id} ${hashOf(matchup.binding)}`,
+    description: `${step === "examine" ? "Drafting cases for" : "Evaluating"} ${id}`,
+    payer: id,
+    skill: matchup.site.skill.path,
+    run: async (lab) => (await import("../jobs/evaluate.ts"))[step](pass, dossier, matchup, lab),
+  };
+  await nameJob(pass, job, askedAt(dossier));
+  const failure = pass.stalled.get(job.key);
+  return failure ? `its evaluation stopped: ${failure}` : "running";
+}
+
+function askedAt({ approvals }: Dossier): string[] {
+  return approvals.map(({ timestamp }) => timestamp);
+}
+
+/** The agent command can act, so an outsider's words reach it only after a maintainer has seen them. */
+function isVouched(pass: Pass, { candidate, approvals }: Dossier): boolean {
+  const lead = pass.reports.find(({ issue }) => issue.number === candidate.issues[0]);
+  return (
+    (candidate.vouched && lead?.vouched !== false) || approvals.some((one) => one.fingerprint === candidate.fingerprint)
+  );
+}
+
+const HOUR_MS = 3_600_000;
+
+/** Lets gated candidates through to a pull request. Waiting for the verdict saves the writes of a second state. */
+export async function admitCandidates(pass: Pass): Promise<void> {
+  const { ledger, config, now, project } = pass;
+  const open = await readOpenDossiers(pass);
+  const waiting = open.filter(({ id }) => ledger.count("admissions", id) === 0);
+  let admitted = waiting;
+  if (project.hosted && waiting.length > 0) {
+    const times = ledger.subjects("admissions").map((id) => Number(ledger.tag("admissions", id)));
+    const load = { open: open.length - waiting.length, perHour: times.filter((time) => time > +now - HOUR_MS).length };
+    admitted = decideAdmissions(
+      waiting.filter(({ receipt }) => !receipt?.evaluating),
+      load,
+      config.pulls,
+    );
+  }
+  for (const { id } of admitted) ledger.add("admissions", id, {}, { tag: String(+now) });
+}

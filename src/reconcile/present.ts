@@ -1,0 +1,106 @@
+import { asText } from "../git/tree.ts";
+import { loadChanges } from "../ledger/changes.ts";
+import { activeIds, addState, readDossiers, type Dossier } from "../ledger/dossier.ts";
+import { labelsOf } from "../messages/labels.ts";
+import { marker } from "../messages/markers.ts";
+import { renderCheck, renderPullBody, renderPullTitle } from "../messages/pull.ts";
+import { renderRevertPull } from "../messages/revert.ts";
+import type { Order } from "../policy/orders.ts";
+import { readItems, type Item } from "./evidence.ts";
+import { findPull } from "./follow.ts";
+import { mergeWhatIsWanted } from "./merges.ts";
+import { presentOtherChecks } from "./other-checks.ts";
+import { siteOf, type Pass } from "./pass.ts";
+import { presentDashboard, presentReport } from "./present-issues.ts";
+import { presentTrials } from "./trials/tend.ts";
+import { withoutCases } from "./versions.ts";
+import { Attempts, ensureCheck, ensureComment, ensureNotice, ensurePull } from "./writes.ts";
+
+/** Makes the forge show what the ledger holds. Returns whether that changed something that a further pass must see. */
+export async function present(pass: Pass, orders: readonly Order[], mayMergeAlone: boolean): Promise<boolean> {
+  const { ledger, project } = pass;
+  const attempts = new Attempts();
+  const [dossiers, items] = await Promise.all([readDossiers(ledger, activeIds(ledger)), readItems(pass)]);
+  const unfinished = new Set<string>();
+  let isStale = false;
+
+  for (const dossier of dossiers) {
+    const isShown = await attempts.succeeds(async () => {
+      await presentCandidate(pass, dossier, items);
+      if (await reopenReports(pass, dossier)) isStale = true;
+    });
+    if (!isShown) unfinished.add(dossier.id);
+  }
+  for (const report of pass.reports) {
+    const own = items.filter((item) => item.report === report);
+    if (await attempts.succeeds(() => presentReport(pass, report, own))) continue;
+    for (const id of own.flatMap(({ candidates }) => candidates)) unfinished.add(id);
+  }
+  if (await presentTrials(pass, attempts)) isStale = true;
+  for (const order of orders) await attempts.succeeds(() => acknowledge(pass, order));
+  if (project.hosted) {
+    await presentOtherChecks(pass, dossiers, attempts);
+    await attempts.succeeds(() => ensureNotice(pass, "config", null));
+    await attempts.succeeds(() => presentDashboard(pass, dossiers, items));
+  }
+  await attempts.succeeds(async () => (isStale = (await mergeWhatIsWanted(pass, dossiers, mayMergeAlone)) || isStale));
+  for (const dossier of dossiers) if (!unfinished.has(dossier.id)) settle(pass, dossier);
+  await ledger.publish();
+  if (attempts.errors.length > 0) throw attempts.errors[0];
+  return isStale;
+}
+
+async function presentCandidate(pass: Pass, dossier: Dossier, items: Item[]): Promise<void> {
+  const { execution, state, candidate, id } = dossier;
+  const { branch, head } = execution;
+  if (!branch || !head || pass.ledger.count("admissions", id) === 0) return;
+  const isOpen = state.state === "open";
+  const pull = await findPull(pass, branch);
+  const skill = siteOf(pass, candidate.skill)?.skill;
+  const changes = await loadChanges(pass.project.repository, execution.changes);
+  const supporters = items.filter(({ candidates }) => candidates.includes(id));
+  const body = renderPullBody({
+    dossier,
+    changes: (skill ? withoutCases(skill, id, changes) : changes).map(asText),
+    issues: [...new Set([...candidate.issues, ...supporters.map(({ report }) => report.issue.number)])],
+  });
+  await ensurePull(pass, { branch, title: renderPullTitle(candidate), body, labels: labelsOf(dossier), isOpen });
+  // A closed pull request can be reopened, and must not come back with a passing check.
+  if (isOpen || (pull && state.state === "closed")) await ensureCheck(pass, head, renderCheck(dossier));
+
+  if (!state.revert) return;
+  const { check, ...text } = renderRevertPull(dossier, pull?.number ?? null);
+  const isReverting = state.state === "reverting";
+  const revertPull = await findPull(pass, state.revert.branch);
+  await ensurePull(pass, { ...text, branch: state.revert.branch, labels: ["gate:revert"], isOpen: isReverting });
+  if (isReverting) await ensureCheck(pass, revertPull?.head ?? state.revert.head, check);
+}
+
+/** The problem is back, so its report is too. */
+async function reopenReports({ project: { forge } }: Pass, { state, candidate }: Dossier): Promise<boolean> {
+  if (state.state !== "reverted") return false;
+  const issues = await Promise.all(candidate.issues.map((number) => forge.readIssue(number)));
+  const closed = issues.flatMap((issue) => (issue?.state === "closed" ? issue.number : []));
+  for (const number of closed) await forge.updateIssue(number, { state: "open" });
+  return closed.length > 0;
+}
+
+/** A ticked box is answered by the dashboard itself. */
+async function acknowledge(pass: Pass, { id, thread, comment, points }: Order): Promise<void> {
+  const record = id !== null && (comment ?? points) !== undefined && (await pass.ledger.latest("commands", id));
+  if (record && thread !== null) await ensureComment(pass, thread, `${marker("reply", id)}\n${record.reply}`);
+}
+
+/** Deletes the branches that nobody needs any more, and takes the candidate off every later pass's hands. */
+function settle(pass: Pass, { candidate, execution, state }: Dossier): void {
+  if (state.state === "open" || state.state === "reverting") return;
+  // Reopening needs the branch, and a person's commits are theirs until they are merged.
+  const isKept = state.state === "closed" && (state.cause === "person" || execution.pushed_by_person);
+  for (const { branch, head } of [...(isKept ? [] : [execution]), ...(state.revert ? [state.revert] : [])]) {
+    if (!branch || pass.project.repository.worktreeOf(branch)) continue;
+    const pull = pass.pulls.get(branch);
+    const from = pull?.state === "merged" ? pull.head : head;
+    if (pass.branches.get(branch) === from) pass.ledger.moveBranch({ branch, from, to: null });
+  }
+  addState(pass.ledger, candidate, { ...state, settled: true });
+}

@@ -1,0 +1,113 @@
+import { posix } from "node:path";
+import type { FileChange } from "../git/tree.ts";
+import { storeChanges } from "../ledger/changes.ts";
+import { OPEN, addState, readDossiers, vetoedIds, type Dossier } from "../ledger/dossier.ts";
+import { renderCommitMessage } from "../messages/commit.ts";
+import { candidateBranch } from "../policy/branches.ts";
+import type { Candidate } from "../records/candidate.ts";
+import type { Skill } from "../records/files.ts";
+import type { Critique, Submission } from "../roles/critic.ts";
+import type { Site } from "../roles/executor.ts";
+import { folderOf, hashFiles, isInstructionFile } from "../skills/catalog.ts";
+import type { Pass } from "./pass.ts";
+
+/** A new candidate, or a new version of one. */
+export interface Version {
+  site: Site;
+  candidate: Omit<Candidate, keyof Critique["findings"]>;
+  critique: Critique;
+  /** All that its commit changes, drafted cases included. */
+  changes: readonly FileChange[];
+  previous: Dossier | null;
+  /** A branch that stays as it is: it holds a person's commits, or someone has it checked out. */
+  held?: { head: string; base: string; byPerson: boolean };
+}
+
+/** One file per candidate, so that pull requests do not collide. */
+export function casesPathOf(skill: Skill, id: string): string {
+  return posix.join(folderOf(skill), "evals", isInstructionFile(skill) ? skill.name : "", `${id}.cases.yaml`);
+}
+
+export function withoutCases(skill: Skill, id: string, changes: readonly FileChange[]): FileChange[] {
+  return changes.filter(({ path }) => path !== casesPathOf(skill, id));
+}
+
+export function hashSkill({ tree, skill }: Pick<Site, "tree" | "skill">): string {
+  return hashFiles(tree, skill.files);
+}
+
+export function readVetoed({ ledger }: Pass, skill: Skill): Promise<Dossier[]> {
+  return readDossiers(ledger, vetoedIds(ledger, skill.path));
+}
+
+export async function critiqueOf(pass: Pass, site: Site, edit: Omit<Submission, "vetoes" | "maxChangedLines">) {
+  const { criticise } = await import("../roles/critic.ts");
+  // What the rules alone rejected, they will reject again for as long as the reason holds.
+  const vetoed = (await readVetoed(pass, site.skill)).filter(
+    ({ state, ranking }) => state.cause !== "critic" || ranking.score_components.rubric,
+  );
+  const vetoes = new Map(vetoed.map(({ candidate, id }) => [candidate.fingerprint, id]));
+  return criticise(site, { ...edit, vetoes, maxChangedLines: pass.config.gate.maxChangedLines });
+}
+
+/** The same candidate with these changes, judged on its diff again. `changes` are against the default branch. */
+export async function nextVersion(
+  pass: Pass,
+  site: Site,
+  previous: Dossier,
+  changes: readonly FileChange[],
+  cause: Candidate["cause"],
+): Promise<Version> {
+  const { candidate, ranking, id } = previous;
+  const isSameEdit = cause === "rebuilt" || cause === "cases_added";
+  const critique = await critiqueOf(pass, site, {
+    changes: withoutCases(site.skill, id, changes),
+    wellSupported: true,
+    claimed: isSameEdit ? { risk: candidate.risk_level, category: candidate.category } : {},
+    judge: { rubric: isSameEdit ? ranking.score_components.rubric : null },
+  });
+  return { site, candidate: { ...candidate, cause }, critique, changes, previous };
+}
+
+/** Builds the commits, all with one git process, and stages each branch with its three records. */
+export async function stageVersions(pass: Pass, versions: readonly Version[]): Promise<void> {
+  const { ledger, tree, project, now } = pass;
+  const built = versions.filter(({ critique, held }) => !held && critique.ranking.recommendation !== "reject");
+  const heads = await project.repository.writeCommits(
+    built.map(({ candidate, changes }) => ({
+      parents: [tree.commit],
+      message: renderCommitMessage(candidate),
+      time: now,
+      files: changes,
+    })),
+  );
+  const byScore = versions.toSorted((a, b) => b.critique.ranking.score - a.critique.ranking.score);
+  for (const version of versions) {
+    const { site, candidate, critique, previous, held } = version;
+    const { id } = candidate;
+    const before = previous?.execution.head ?? null;
+    const head = held?.head ?? heads[built.indexOf(version)] ?? before;
+    const branch = previous?.execution.branch ?? (head && candidateBranch(site.skill, id));
+    // A branch that the ledger has lost track of is taken for a person's at the next pass.
+    if (branch && !held && (previous || !pass.branches.has(branch)))
+      ledger.moveBranch({ branch, from: before, to: head });
+    ledger.add("candidates", id, { ...candidate, ...critique.findings });
+    ledger.add("rankings", id, { ...critique.ranking, rank: previous?.ranking.rank ?? byScore.indexOf(version) + 1 });
+    const isWritten = held !== undefined || built.includes(version);
+    ledger.add(
+      "executions",
+      id,
+      {
+        branch,
+        head,
+        base: held?.base ?? tree.commit,
+        skill_hash: hashSkill(site),
+        changes: isWritten ? storeChanges(version.changes, tree.commit) : (previous?.execution.changes ?? []),
+        changed_lines: critique.changedLines,
+        pushed_by_person: held?.byPerson ?? false,
+      },
+      { status: isWritten ? "success" : "failed" },
+    );
+    if (!previous) addState(ledger, candidate, OPEN);
+  }
+}

@@ -1,0 +1,48 @@
+import type { FileChange, Tree } from "../git/tree.ts";
+import { findPathFault } from "../policy/paths.ts";
+import type { Edit } from "../records/edits.ts";
+import { SkillmendError } from "../records/errors.ts";
+import type { Skill } from "../records/files.ts";
+import { applyEdits } from "../skills/edits.ts";
+import { isGenerated } from "../skills/generated.ts";
+import { restoreLineEnds } from "../skills/line-diff.ts";
+import { plainOf } from "../skills/lines.ts";
+import { readMarkdown } from "../skills/markdown.ts";
+import { resolvePath } from "../skills/symlinks.ts";
+
+/** A skill at one moment, with the case files that no edit may touch. */
+export interface Site {
+  tree: Tree;
+  skill: Skill;
+  caseFiles: readonly string[];
+}
+
+/** The error codes that mean "a person has to do this", as against "this edit is wrong". */
+export const UNSUPPORTED = ["unsupported", "forbidden_path", "limit"];
+
+/** Turns edits into changed files. No change means that the text already says it. */
+export async function execute(site: Site, edits: readonly Edit[]): Promise<FileChange[]> {
+  const { tree, skill } = site;
+  for (const { file } of edits) await checkTarget(site, await resolvePath(tree, file));
+  const changes = await applyEdits(tree, skill, edits);
+  for (const { path } of changes) await checkTarget(site, path);
+  return Promise.all(changes.map(({ path, after }) => tree.change(path, after)));
+}
+
+/** A person's own edit: the whole new file. It keeps the old one's line ends, which a checkout may have converted. */
+export async function executeWholeFile(site: Site, path: string, text: string): Promise<FileChange[]> {
+  const { tree } = site;
+  await checkTarget(site, path);
+  const original = tree.has(path) ? await readMarkdown(tree, path) : null;
+  const edited = original === null ? text : restoreLineEnds(original, plainOf(text));
+  return edited === original ? [] : [await tree.change(path, edited)];
+}
+
+async function checkTarget({ tree, skill, caseFiles }: Site, path: string): Promise<void> {
+  const fault = findPathFault(tree, skill, caseFiles, path);
+  if (fault) throw new SkillmendError("unsupported", `${path} ${fault}.`, "A person has to make this change.");
+  if (tree.has(path) && (await isGenerated(tree, path))) {
+    const remedy = "A person has to change its source and generate it again.";
+    throw new SkillmendError("unsupported", `${path} is marked as generated.`, remedy);
+  }
+}
