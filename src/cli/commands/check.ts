@@ -1,0 +1,54 @@
+import { relative, resolve } from "node:path";
+import { findCaseFiles } from "../../evaluation/cases/find.ts";
+import { loadCases } from "../../evaluation/cases/load.ts";
+import { readWorkingFiles } from "../../git/working-files.ts";
+import { counted } from "../../messages/text.ts";
+import { observe } from "../../reconcile/reconcile.ts";
+import { readConfig } from "../../records/config.ts";
+import { SkillmendError } from "../../records/errors.ts";
+import type { Files, Skill } from "../../records/files.ts";
+import { findSkills } from "../../skills/catalog.ts";
+import { lintSkill, type Fault } from "../../skills/lint.ts";
+import { openProject, type Globals } from "../session.ts";
+import { paint, print, printJson, printable } from "../terminal.ts";
+
+export async function check(wanted: string[], options: Globals): Promise<void> {
+  const project = await openProject(options, {});
+  const working = project.hosted ? null : await readWorkingFiles(options.C);
+  const files = working ?? (await observe(project)).tree;
+  const config = await readConfig(files);
+  const fromRoot = (typed: string) => (working ? relative(working.root, resolve(options.C, typed)) || "." : typed);
+  const skills =
+    wanted.length > 0
+      ? wanted.flatMap((typed) => select(files, typed, fromRoot(typed)))
+      : [...findSkills(files).values()];
+  const faults = (await Promise.all(skills.map((skill) => findFaults(files, skill, config.cases)))).flat();
+  const errors = faults.filter(({ severity }) => severity === "error").length;
+  process.exitCode = errors > 0 ? 1 : 0;
+  if (options.json) return printJson({ skills: skills.map(({ path }) => path), faults });
+  const lines = faults.map(({ file, line, severity, rule, message }) => {
+    const level = paint(severity === "error" ? "red" : "yellow", severity);
+    return `${printable(file)}:${line}: ${level}: ${printable(message)} ${paint("dim", `(${rule})`)}`;
+  });
+  print(
+    ...lines,
+    `${counted(skills.length, "skill")}: ${counted(errors, "error")}, ${counted(faults.length - errors, "warning")}.`,
+  );
+}
+
+function select(files: Files, name: string, path: string): Skill[] {
+  const fits = (skill: Skill) => skill.name === name || path === "." || `${skill.entry}/`.startsWith(`${path}/`);
+  const skills = [...findSkills(files).values()].filter(fits);
+  if (skills.length > 0) return skills;
+  throw new SkillmendError("no_skill", `${name} is not a skill or a folder of skills.`, "Give its name or its path.");
+}
+
+async function findFaults(files: Files, skill: Skill, globs: string[]): Promise<Fault[]> {
+  const suite = findCaseFiles(files, skill, globs).length > 0 ? await loadCases(files, skill, globs) : { faults: [] };
+  const inCases = suite.faults.map(({ unreadable, ...fault }): Fault => ({
+    ...fault,
+    rule: "cases",
+    severity: unreadable ? "error" : "warning",
+  }));
+  return [...(await lintSkill(files, skill)), ...inCases];
+}

@@ -1,0 +1,102 @@
+import { realpathSync } from "node:fs";
+import { isAbsolute, posix, relative } from "node:path";
+import { git } from "../../git/command.ts";
+import { stageOf } from "../../ledger/dossier.ts";
+import { siteOf, type Pass } from "../../reconcile/pass.ts";
+import { reconcile } from "../../reconcile/reconcile.ts";
+import { critiqueOf, stageVersions } from "../../reconcile/versions.ts";
+import { SkillmendError, hasCode } from "../../records/errors.ts";
+import type { Outcome } from "../../records/evidence.ts";
+import { idOf } from "../../records/ids.ts";
+import { UNSUPPORTED, executeWholeFile } from "../../roles/executor.ts";
+import { findSkills, skillHolding } from "../../skills/catalog.ts";
+import { resolvePath } from "../../skills/symlinks.ts";
+import { asStoredText } from "../../text/stored.ts";
+import { reportPass } from "../report.ts";
+import { openProject, readInput, type Globals } from "../session.ts";
+
+interface Options extends Globals {
+  target: string;
+  from: string;
+  summary: string;
+}
+
+type Result = { id: string } | { outcome: Outcome; note: string; skill: string | null };
+
+/** Registers a person's own edit as a candidate. */
+export async function propose(options: Options): Promise<void> {
+  const text = readInput(options.from, options);
+  const summary = await asStoredText(options.summary, 400);
+  if (!summary) throw new SkillmendError("empty", "The summary is empty.", "Say what the edit changes.");
+  const project = await openProject(options);
+  const target = options.github ? options.target : await fromRoot(options);
+  let result = { id: "" } as Result;
+  const pass = await reconcile(project, {
+    stage: async (pass) => void (result = await stageEdit(pass, target, text, summary)),
+  });
+  if ("id" in result) return reportPass(pass, options, { ids: [result.id] });
+  const { skill, outcome, note } = result;
+  const evidence = {
+    id: idOf(target, text),
+    skill,
+    file: target,
+    kind: "user_correction",
+    severity: "medium",
+  } as const;
+  const answer = { source: options.from, outcome, note, proposal: null, candidates: [] };
+  await reportPass(pass, options, {}, [{ ...answer, evidence: { ...evidence, choices: [] } }]);
+}
+
+/** Like git, it takes a path from the folder that it runs in. */
+async function fromRoot({ C: folder, target }: Options): Promise<string> {
+  const typed = (isAbsolute(target) ? relative(realpathSync(folder), target) : target).replaceAll("\\", "/");
+  const [, prefix = ""] = (await git(folder, ["rev-parse", "--is-bare-repository", "--show-prefix"])).split("\n");
+  return posix.join(prefix, typed);
+}
+
+async function stageEdit(pass: Pass, target: string, text: string, summary: string): Promise<Result> {
+  let skill: string | null = null;
+  try {
+    const path = await resolvePath(pass.tree, target);
+    skill = skillHolding(findSkills(pass.tree), path)?.path ?? null;
+    const site = skill === null ? null : siteOf(pass, skill);
+    if (!site)
+      return {
+        skill,
+        outcome: "unsupported",
+        note: `${path} is in no skill on the default branch. A person has to make this change.`,
+      };
+    const changes = await executeWholeFile(site, path, text);
+    if (changes.length === 0) return { skill, outcome: "already_fixed", note: `${path} has this text already.` };
+    const critique = await critiqueOf(pass, site, {
+      changes,
+      wellSupported: true,
+      claimed: {},
+      judge: { rubric: null },
+    });
+    let id = idOf(path, changes[0]?.after?.toString());
+    while (![undefined, "open"].includes(stageOf(pass.ledger, id))) id = idOf(id);
+    if (stageOf(pass.ledger, id) === "open") return { id };
+    const candidate = {
+      id,
+      title: [...summary].slice(0, 100).join(""),
+      proposed_change_summary: summary,
+      rationale: summary,
+      skill: site.skill.path,
+      proposer: "person" as const,
+      evidence: [],
+      issues: [],
+      from_maintainers: true,
+      vouched: true,
+      attempt: 1,
+      problem_key: idOf(skill, summary),
+      one_of_several: false,
+      cause: "proposed" as const,
+    };
+    await stageVersions(pass, [{ site, candidate, critique, changes, previous: null }]);
+    return { id };
+  } catch (error) {
+    if (hasCode(error, ...UNSUPPORTED)) return { skill, outcome: "unsupported", note: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,82 @@
+import { confirmationOf, readDossier, type Dossier } from "../../ledger/dossier.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { describeCase, renderTally } from "../../messages/results.ts";
+import { listed } from "../../messages/text.ts";
+import { describeScore, describeStanding, describeUnevaluated } from "../../messages/verdict.ts";
+import type { Project } from "../../reconcile/pass.ts";
+import { reportKey } from "../../reconcile/reports.ts";
+import { redact } from "../../text/redact.ts";
+import { visibleText } from "../../text/visible.ts";
+import { describeCandidate, documentOf, readAccount } from "../document.ts";
+import { readDiff } from "../report.ts";
+import { openProject, resolveId, type Globals } from "../session.ts";
+import { indent, renderHeading } from "../summary.ts";
+import { paint, print, printJson, printable } from "../terminal.ts";
+import { readCurrentLedger } from "./status.ts";
+
+export async function show(typed: string, options: Globals): Promise<void> {
+  const project = await openProject(options, {});
+  const ledger = await readCurrentLedger(project);
+  const dossier = await readDossier(ledger, resolveId(ledger, typed));
+  if (!options.json) return printDossier(project, ledger, dossier);
+  const { id, evaluations, ...artifacts } = dossier;
+  const { evidence } = documentOf(await readAccount(project, ledger, dossier.candidate.issues.map(reportKey), []));
+  printJson({
+    evidence: evidence.filter(({ candidates }) => candidates.includes(id)),
+    candidates: [describeCandidate(dossier)],
+    artifacts,
+  });
+}
+
+export async function printDossier(project: Project, ledger: Ledger, dossier: Dossier): Promise<void> {
+  const { id, candidate, ranking, execution, evaluation, approvals, state } = dossier;
+  const { headline, why } = describeStanding(dossier);
+  const issues = await Promise.all(candidate.issues.map((number) => project.forge.readIssue(number)));
+  const quotations = issues
+    .flatMap((issue) => issue ?? [])
+    .map(async ({ url, title, body }) => {
+      const words = (await redact(visibleText(`${title} ${body}`))).replace(/\s+/g, " ").trim();
+      return `${url}: ${words.length > 300 ? `${words.slice(0, 300)}…` : words}`;
+    });
+  const cases = evaluation?.cases.map(
+    (one) => `${one.id}: ${renderTally(one.before)} → ${renderTally(one.after)} (${describeCase(one)})`,
+  );
+  const section = (title: string, lines: string[]) =>
+    lines.length > 0 ? ["", paint("bold", title), printable(indent(lines))] : [];
+  print(
+    renderHeading(dossier),
+    printable(indent([`${headline}. ${why}`])),
+    ...section("Evidence", [...(await Promise.all(quotations)), candidate.rationale]),
+    ...section("Change", [
+      candidate.proposed_change_summary,
+      execution.branch
+        ? `Branch ${execution.branch}, version ${ledger.count("candidates", id)}`
+        : "No branch was made.",
+    ]),
+    indent([await readDiff(project, dossier, 3)]),
+    ...section(
+      "Results",
+      evaluation
+        ? [
+            `${evaluation.verdict}${evaluation.supplied ? " (supplied)" : ""}: ${evaluation.reason}`,
+            ...(cases ?? []),
+            ...evaluation.not_run,
+            `${evaluation.runs} runs, ${evaluation.calls} calls, ${evaluation.tokens} tokens`,
+          ]
+        : [describeUnevaluated(dossier)],
+    ),
+    ...section("Risk", [
+      `${candidate.risk_level}, category ${candidate.category}: ${listed(candidate.risk_reasons)}`,
+      `Critic: ${ranking.recommendation}, score ${describeScore(dossier)}`,
+      `Not checked: ${ranking.not_checked.join("; ")}`,
+    ]),
+    ...section(
+      "Approvals",
+      approvals.map(({ kind, by, timestamp, head }) => `${kind} of ${head.slice(0, 12)} by ${by}, ${timestamp}`),
+    ),
+    ...section(
+      "To adopt",
+      state.state === "open" ? [`skillmend adopt ${id} --confirm ${confirmationOf(dossier)}`] : [],
+    ),
+  );
+}

@@ -1,0 +1,32 @@
+import { activeIds, readDossiers } from "../../ledger/dossier.ts";
+import { Ledger } from "../../ledger/ledger.ts";
+import { viewsOf } from "../../ledger/views.ts";
+import type { Project } from "../../reconcile/pass.ts";
+import { documentOf, readAccount } from "../document.ts";
+import { openProject, type Globals } from "../session.ts";
+import { printAccount } from "../summary.ts";
+import { printJson } from "../terminal.ts";
+
+export async function status(options: Globals): Promise<void> {
+  const project = await openProject(options, {});
+  const ledger = await readCurrentLedger(project);
+  const account = await readAccount(project, ledger, ledger.subjects("reports"), ledger.subjects("states"));
+  account.dossiers.sort((a, b) => (a.candidate.timestamp < b.candidate.timestamp ? -1 : 1));
+  if (options.json) printJson({ ...documentOf(account), ...viewsOf(account.dossiers) });
+  else printAccount(account);
+}
+
+/** The ledger, with what a pass would add if the repository has moved on since its open receipts. Nothing is written. */
+export async function readCurrentLedger(project: Project): Promise<Ledger> {
+  const { repository, now } = project;
+  const branches = await repository.readBranches();
+  const ledger = await Ledger.read(repository, branches, "", now);
+  const tip = branches.get(repository.defaultAmong(branches));
+  const isCurrent = (await readDossiers(ledger, activeIds(ledger))).every(
+    ({ execution, receipt }) =>
+      receipt?.truth_anchor.commit === tip && branches.get(execution.branch ?? "") === execution.head,
+  );
+  if (isCurrent && !project.hosted) return ledger;
+  const { previewCandidates } = await import("../../reconcile/reconcile.ts");
+  return previewCandidates(project);
+}

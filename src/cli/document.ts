@@ -1,0 +1,76 @@
+import { confirmationOf, readDossiers, type Dossier } from "../ledger/dossier.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { readStanding, type Standing } from "../ledger/standing.ts";
+import type { Project } from "../reconcile/pass.ts";
+import type { Evidence } from "../records/evidence.ts";
+
+export interface SourcedStanding extends Omit<Standing, "evidence" | "proposals"> {
+  evidence: Pick<Evidence, "id" | "skill" | "file" | "kind" | "severity" | "choices">;
+  source: string;
+}
+
+/** What a command has to say about some reports and candidates. */
+export interface Account {
+  evidence: SourcedStanding[];
+  dossiers: Dossier[];
+}
+
+/** The given reports with their candidates, after the candidates in `ids`. */
+export async function readAccount(
+  { forge }: Project,
+  ledger: Ledger,
+  reports: string[],
+  ids: Iterable<string>,
+): Promise<Account> {
+  const standings = reports.map(async (key) => {
+    const report = await ledger.latest("reports", key);
+    if (!report) return [];
+    const source = report.url ?? (await forge.readIssue(report.issue))?.url ?? "-";
+    return Promise.all(report.evidence.map(async (one) => ({ ...(await readStanding(ledger, one)), source })));
+  });
+  const evidence = (await Promise.all(standings)).flat();
+  return {
+    evidence,
+    dossiers: await readDossiers(ledger, [...ids, ...evidence.flatMap(({ candidates }) => candidates)]),
+  };
+}
+
+/** The `--json` document. Fields are only ever added to it. */
+export function documentOf({ evidence, dossiers }: Account) {
+  return { evidence: evidence.map(describeEvidence), candidates: dossiers.map(describeCandidate) };
+}
+
+function describeEvidence({ evidence, source, outcome, note, proposal, candidates }: SourcedStanding) {
+  const { id, skill, file, kind, severity, choices } = evidence;
+  const lines = outcome === "already_fixed" ? (proposal?.lines ?? null) : null;
+  return { id, source, skill, file, outcome, kind, severity, note, choices, lines, candidates };
+}
+
+export function describeCandidate(dossier: Dossier) {
+  const { id, candidate, execution, ranking, receipt, evaluation, state } = dossier;
+  return {
+    id,
+    skill: candidate.skill,
+    targets: candidate.targets,
+    evidence: candidate.evidence,
+    branch: execution.branch,
+    head: execution.head,
+    confirm: state.state === "open" ? confirmationOf(dossier) : null,
+    category: candidate.category,
+    risk: candidate.risk_level,
+    recommendation: ranking.recommendation,
+    evaluation: {
+      verdict: receipt?.verdict ?? "none",
+      runs: evaluation?.runs ?? 0,
+      reason: evaluation?.reason ?? null,
+      supplied: evaluation?.supplied ?? false,
+    },
+    decision: receipt?.decision ?? null,
+    state: state.state === "reverting" ? "adopted" : state.state,
+    title: candidate.title,
+    score: ranking.score,
+    reasons: state.veto && state.reason ? [state.reason] : (receipt?.reasons ?? []),
+    promoted: receipt?.promoted ?? false,
+    bypassed_gate: state.merge?.bypassed_gate ?? null,
+  };
+}

@@ -1,0 +1,24 @@
+import { CommanderError } from "commander";
+import { SkillmendError, messageOf } from "../records/errors.ts";
+import { createProgram } from "./program.ts";
+
+// `skillmend status | head` is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    const [{ maskCredentials }, { printProgress }] = await Promise.all([
+      import("../text/redact.ts"),
+      import("./terminal.ts"),
+    ]);
+    const isBug = error instanceof Error && !(error instanceof SkillmendError) && process.env.DEBUG;
+    printProgress(`skillmend: ${maskCredentials((isBug && error.stack) || messageOf(error)).trim()}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,69 @@
+import { confirmationOf, type Dossier } from "../ledger/dossier.ts";
+import { describeStanding } from "../messages/verdict.ts";
+import { documentOf, type Account, type SourcedStanding } from "./document.ts";
+import { paint, print, printJson, printable } from "./terminal.ts";
+
+const COLOURS = { keep: "green", pending_promote: "yellow", reject: "red", revert: "red" } as const;
+
+export interface Details {
+  /** What else to say about a piece of evidence. */
+  evidence?: ReadonlyMap<string, string>;
+  /** The diff of a candidate, painted. */
+  diffs?: ReadonlyMap<string, string>;
+}
+
+export function printAccount(account: Account, json = false, details: Details = {}): void {
+  if (json) return printJson(documentOf(account));
+  const unanswered = account.evidence.filter(({ outcome, note }) => outcome !== "proposed" || note);
+  const sourcesOf = ({ id }: Dossier) =>
+    account.evidence.flatMap((one) => (one.candidates.includes(id) ? one.source : []));
+  const blocks = [
+    ...account.dossiers.map((one) => renderCandidate(one, sourcesOf(one), details.diffs?.get(one.id))),
+    ...unanswered.map((one) => renderEvidence(one, details.evidence?.get(one.evidence.id))),
+  ];
+  print(blocks.join("\n\n") || 'No feedback and no candidates. Start with "skillmend run FILE".');
+}
+
+export function renderHeading(dossier: Dossier): string {
+  const decision = dossier.receipt?.decision ?? "pending_promote";
+  const word = dossier.state.state === "open" || dossier.state.state === "closed" ? decision : dossier.state.state;
+  return `${paint(COLOURS[decision], word)}  ${paint("bold", dossier.id)}  ${printable(dossier.candidate.title)}`;
+}
+
+function renderCandidate(dossier: Dossier, sources: string[], diff?: string): string {
+  const { id, candidate, receipt, evaluation, state } = dossier;
+  const { headline, why } = describeStanding(dossier);
+  const facts = [`${candidate.risk_level} risk`, candidate.category, `evaluation ${receipt?.verdict ?? "none"}`];
+  const next = {
+    open: `skillmend adopt ${id} --confirm ${confirmationOf(dossier)}`,
+    adopted: `skillmend revert ${id}`,
+  };
+  const lines = [
+    printable(`${headline}. ${why}`.trim()),
+    state.state === "open" && evaluation && printable(evaluation.reason),
+    paint("dim", [...facts, ...(sources.length > 0 ? [`from ${[...new Set(sources)].join(", ")}`] : [])].join(" · ")),
+    diff,
+    (state.state === "open" || state.state === "adopted") && paint("cyan", next[state.state]),
+  ];
+  return [renderHeading(dossier), indent(lines)].join("\n");
+}
+
+function renderEvidence({ evidence, source, outcome, note, proposal }: SourcedStanding, detail?: string): string {
+  const lines = outcome === "already_fixed" && proposal?.lines;
+  const said = [
+    outcome === "not_feedback" && "This does not read as a problem with a skill.",
+    lines && `The skill says so already: ${lines.file}:${lines.from}`,
+    note,
+    evidence.choices.length > 0 && `Likely: ${evidence.choices.join(", ")}`,
+    detail,
+  ];
+  const heading = `${paint("yellow", outcome)}  ${printable([source, evidence.file ?? evidence.skill].filter(Boolean).join(" → "))}`;
+  return [heading, printable(indent(said))].filter(Boolean).join("\n");
+}
+
+export function indent(lines: (string | false | null | undefined)[]): string {
+  return lines
+    .filter(Boolean)
+    .join("\n")
+    .replace(/^(?=.)/gm, "  ");
+}
