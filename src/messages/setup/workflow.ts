@@ -1,0 +1,59 @@
+export const WORKFLOW_PATH = ".github/workflows/skillmend.yml";
+
+/** Stands where the Action's address is not known. No account can have this name, so it can run nobody's code. */
+export const ACTION_PLACEHOLDER = "REPLACE_WITH_OWNER/skillmend@REPLACE_WITH_COMMIT";
+
+export function renderWorkflow(action: string): string {
+  return `# Any run brings the whole repository up to date, so a skipped or cancelled run loses nothing.
+name: skillmend
+
+on:
+  issues:
+    types: [opened, edited, labeled, unlabeled, closed, reopened]
+  issue_comment:
+    types: [created, edited]
+  pull_request:
+    types: [opened, synchronize, closed, reopened]
+  pull_request_review:
+    types: [submitted]
+  push:
+    branches-ignore: ["skillmend/**", skillmend-ledger]
+  merge_group:
+  schedule:
+    - cron: "23 * * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  skillmend:
+    # Runs for forks and Dependabot can neither write nor read secrets: the next run does their work.
+    # If you set feedback.label or feedback.everyIssue, change the line that names the label.
+    if: >-
+      github.actor != 'dependabot[bot]'
+      && (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository)
+      && (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch)
+      && (!github.event.issue
+      || contains(github.event.issue.labels.*.name, 'skill-feedback')
+      || contains(github.event.issue.labels.*.name, 'skill-trial')
+      || contains(github.event.comment.body, '/skillmend')
+      || github.event.issue.user.type == 'Bot')
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    # On the job, so that a skipped run cannot push a waiting one out of the queue.
+    concurrency: skillmend
+    permissions:
+      contents: write # candidate branches and the ledger
+      issues: write
+      pull-requests: write
+      checks: write # the skillmend/gate check
+      statuses: read # the other checks, before an opt-in merge
+    steps:
+      # Nothing is checked out, and no pull request's code runs.
+      - uses: ${action}
+        with:
+          # Optional: the variable holds provider/model, the secret that provider's key.
+          model: \${{ vars.SKILLMEND_MODEL }}
+          api-key: \${{ secrets.SKILLMEND_API_KEY }}
+`;
+}
