@@ -1,0 +1,76 @@
+import { LABELS } from "../messages/labels.ts";
+import { FORM_LABELS, renderSetupFiles } from "../messages/setup-files.ts";
+import type { GitHubProject } from "../projects/github.ts";
+import type { Pass } from "../reconcile/pass.ts";
+import { CONFIG_PATH } from "../records/config.ts";
+import { hasCode } from "../records/errors.ts";
+import { findSkills } from "../skills/catalog.ts";
+import { isRefusal } from "./setbacks.ts";
+
+const BRANCH = "skillmend/onboarding";
+const TITLE = "Add skillmend's issue forms and configuration";
+const BODY = `## Optional: skillmend is already working
+
+Any issue with the \`skill-feedback\` label is read now, whatever you do here.
+
+- **Merging** adds issue forms, which ask reporters for what a fix needs, and \`${CONFIG_PATH}\`, where you can change the defaults.
+- **Closing** keeps the defaults. This pull request is not opened again.
+
+You can edit the files on this branch first.`;
+
+/**
+ * The labels and the one pull request that welcome a repository with skills. The pull request, in any state, is the
+ * record that both were done. GitHub is asked once each time the project is opened, so an idle sweep pays nothing.
+ */
+export class Onboarding {
+  readonly #project: GitHubProject;
+  readonly #onRefusal: (error: unknown) => void;
+  #hasLabels = false;
+  #isDone = false;
+
+  constructor(project: GitHubProject, onRefusal: (error: unknown) => void) {
+    this.#project = project;
+    this.#onRefusal = onRefusal;
+  }
+
+  /** Before the pass uses any of them, since GitHub would make it a grey one. */
+  async ensureLabels({ tree }: Pass): Promise<void> {
+    if (this.#hasLabels || findSkills(tree).size === 0) return;
+    const { forge } = this.#project;
+    if (!(await forge.findPull(BRANCH))) await this.#unlessRefused(forge.ensureLabels([...FORM_LABELS, ...LABELS]));
+    this.#hasLabels = true;
+  }
+
+  /** Returns whether it opened the pull request. */
+  async ensurePull(pass: Pass): Promise<boolean> {
+    if (this.#isDone || !this.#hasLabels) return false;
+    const isConfigured = [CONFIG_PATH, CONFIG_PATH.replace(/yml$/, "yaml")].some((path) => pass.tree.has(path));
+    const isWanted = !isConfigured && !(await this.#project.forge.findPull(BRANCH));
+    if (isWanted) await this.#unlessRefused(this.#open(pass));
+    this.#isDone = true;
+    return isWanted;
+  }
+
+  async #open({ tree, branches, overview, now }: Pass): Promise<void> {
+    const { repository, forge } = this.#project;
+    if (!branches.has(BRANCH)) {
+      const skills = [...findSkills(tree).values()].map(({ name }) => name);
+      const files = renderSetupFiles({ skills, workflow: null })
+        .filter(({ path }) => !tree.has(path))
+        .map(({ path, text }) => ({ path, mode: "100644", after: Buffer.from(text) }));
+      const [to = null] = await repository.writeCommits([{ parents: [tree.commit], message: TITLE, time: now, files }]);
+      await repository.updateBranches([{ branch: BRANCH, from: null, to }]);
+    }
+    await forge.createPull({ branch: BRANCH, base: overview.defaultBranch, title: TITLE, body: BODY });
+  }
+
+  /** Feedback works without onboarding, so a repository that forbids it is not asked again and again. */
+  async #unlessRefused(work: Promise<void>): Promise<void> {
+    try {
+      await work;
+    } catch (error) {
+      if (!isRefusal(error) && !hasCode(error, "push_refused")) throw error;
+      this.#onRefusal(error);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { RateLimited } from "../forge/rate-limited.ts";
+import type { Target, Task } from "../jobs/queue/queue.ts";
+import { runJob } from "../jobs/run.ts";
+import { openGitHubProject, type GitHubProject } from "../projects/github.ts";
+import type { Operator } from "../reconcile/pass.ts";
+import { reconcile } from "../reconcile/reconcile.ts";
+import { hasCode, messageOf, SkillmendError } from "../records/errors.ts";
+import { idOf } from "../records/ids.ts";
+import type { Cache } from "./cache.ts";
+import type { GitHubApp } from "./github-app.ts";
+import { fieldsOf, type Log } from "./log.ts";
+import { Onboarding } from "./onboarding.ts";
+import { decideRetries, isLasting } from "./setbacks.ts";
+
+/** A repository that is open in this process. */
+export interface Resident {
+  project: GitHubProject;
+  onboarding: Onboarding;
+  /** A pass and the dry run before a job share the forge's memory, so they take turns. */
+  inTurn: LimitFunction;
+  lastJob?: string;
+}
+
+interface Parts {
+  app: GitHubApp;
+  cache: Cache<Resident>;
+  operator: Operator;
+  log: Log;
+}
+
+/** Before a job that left no result is tried a third time. */
+const FRUITLESS_MILLISECONDS = 60_000;
+
+/** Runs the two tasks, for either queue. */
+export class Tasks {
+  readonly #parts: Parts;
+  /** What last stopped each repository, until a task of it succeeds. */
+  readonly #setbacks = new Map<number, unknown>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async perform(task: Task): Promise<Task[]> {
+    const { cache, log } = this.#parts;
+    const { kind, target, sweep } = task;
+    const last = this.#setbacks.get(target.id);
+    // Asking again before the time that GitHub named can prolong a rate limit.
+    if (last instanceof RateLimited && last.retryAt > new Date()) return decideRetries(task, last, Date.now());
+    const start = Date.now();
+    try {
+      const following = await cache.use(
+        cacheKeyOf(target),
+        (directory) => this.#open(target, directory),
+        (resident) => (kind === "pass" ? this.#pass(task, resident) : this.#work(task, resident)),
+      );
+      this.#setbacks.delete(target.id);
+      const fields = { task: kind, repository: target.fullName, sweep, ms: Date.now() - start };
+      log(sweep && following.length === 0 ? "debug" : "info", "Task done", fields);
+      return following;
+    } catch (error) {
+      await this.#recover(task, error);
+      return decideRetries(task, error, Date.now());
+    }
+  }
+
+  async #pass({ target, sweep }: Task, resident: Resident): Promise<Task[]> {
+    const { project, onboarding, inTurn } = resident;
+    return inTurn(async () => {
+      const pass = await reconcile(project, { sweep, stage: (staging) => onboarding.ensureLabels(staging) });
+      const following: Task[] = pass.jobs.length > 0 ? [{ kind: "work", target, sweep }] : [];
+      // The new pull request needs its check, and the app's own webhooks are ignored.
+      if (await onboarding.ensurePull(pass)) following.push({ kind: "pass", target, sweep });
+      return following;
+    });
+  }
+
+  /** A job is a closure over its pass, so no queue can carry it. A dry run names it again, in any process. */
+  async #work({ target, sweep }: Task, resident: Resident): Promise<Task[]> {
+    const next: Task = { kind: "pass", target, sweep };
+    const pass = await resident.inTurn(() => reconcile(resident.project, { sweep, dryRun: true }));
+    // The job would publish these records too, and only a pass may.
+    if (pass.ledger.hasStaged) return [next];
+    const [job] = pass.jobs;
+    if (!job) return [];
+    const stoppedBy = await runJob(pass, job);
+    // Only the code, since a model's error can quote the feedback.
+    if (stoppedBy) this.#parts.log("warn", "Job stopped", { repository: target.fullName, code: stoppedBy.code });
+    const isRepeat = resident.lastJob === job.key;
+    resident.lastJob = stoppedBy ? undefined : job.key;
+    return [isRepeat ? { ...next, notBefore: Date.now() + FRUITLESS_MILLISECONDS } : next];
+  }
+
+  #open({ installation, fullName, cloneUrl }: Target, directory: string): Resident {
+    const { app, operator, log } = this.#parts;
+    const [owner = "", repo = ""] = fullName.split("/");
+    const project = openGitHubProject(
+      { ...app.accessTo(installation), self: { login: app.login, checks: true }, owner, repo, directory, cloneUrl },
+      // Progress quotes the feedback, which stays out of the log.
+      { operator, now: () => new Date(), onProgress: () => undefined },
+    );
+    const onRefusal = (error: unknown) =>
+      log("warn", "Onboarding refused", { repository: fullName, ...fieldsOf(error) });
+    return { project, onboarding: new Onboarding(project, onRefusal), inTurn: pLimit(1) };
+  }
+
+  async #recover({ kind, target, failures = 0 }: Task, error: unknown): Promise<void> {
+    const { app, cache, log } = this.#parts;
+    const isKnown = isLasting(error) && messageOf(this.#setbacks.get(target.id)) === messageOf(error);
+    this.#setbacks.set(target.id, error);
+    const fields = { task: kind, repository: target.fullName, failures, ...fieldsOf(error) };
+    if (!isKnown) log(error instanceof SkillmendError ? "warn" : "error", "Task failed", fields);
+    if (hasCode(error, "bad_token")) app.renewToken(target.installation);
+    // An unexplained failure that keeps coming back may be a damaged mirror.
+    const isSuspect = failures === 3 && (!(error instanceof SkillmendError) || error.code === "object_missing");
+    if (!isSuspect && !hasCode(error, "repository_gone")) return;
+    await cache.discard(cacheKeyOf(target)).catch((cause) => log("error", "A mirror was not deleted", fieldsOf(cause)));
+  }
+}
+
+/** A renamed or transferred repository is opened anew, since another may take its old name. */
+function cacheKeyOf({ installation, id, fullName }: Target): string {
+  return `${id}-${idOf(installation, fullName)}`;
+}
