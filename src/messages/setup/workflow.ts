@@ -2,6 +2,9 @@ export const WORKFLOW_PATH = ".github/workflows/skillmend.yml";
 
 /** Stands where the Action's address is not known. No account can have this name, so it can run nobody's code. */
 export const ACTION_PLACEHOLDER = "REPLACE_WITH_OWNER/skillmend@REPLACE_WITH_COMMIT";
+export const PLACEHOLDER_REMEDY = `In ${WORKFLOW_PATH}, replace the placeholder ${ACTION_PLACEHOLDER} with a copy of skillmend on GitHub, as OWNER/REPO@COMMIT.`;
+export const ALLOW_PULLS =
+  'In Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".';
 
 export function renderWorkflow(action: string): string {
   return `# Any run brings the whole repository up to date, so a skipped or cancelled run loses nothing.
@@ -30,7 +33,7 @@ jobs:
     # Runs for forks and Dependabot can neither write nor read secrets: the next run does their work.
     # If you set feedback.label or feedback.everyIssue, change the line that names the label.
     if: >-
-      github.actor != 'dependabot[bot]'
+      github.actor != 'dependabot[bot]' && github.event.pull_request.user.login != 'dependabot[bot]'
       && (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository)
       && (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch)
       && (!github.event.issue
@@ -39,7 +42,7 @@ jobs:
       || contains(github.event.comment.body, '/skillmend')
       || github.event.issue.user.type == 'Bot')
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 60 # skillmend stops by itself after 45, and the next run goes on
     # On the job, so that a skipped run cannot push a waiting one out of the queue.
     concurrency: skillmend
     permissions:

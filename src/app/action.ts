@@ -1,0 +1,84 @@
+import { appendFileSync } from "node:fs";
+import * as z from "zod";
+import { drive } from "../jobs/drive.ts";
+import { LABELS } from "../messages/labels.ts";
+import { FORM_LABELS } from "../messages/setup-files.ts";
+import { fenced } from "../messages/text.ts";
+import type { Model } from "../models/model.ts";
+import { parseEnvironment, readOperator, type Environment } from "../projects/operator.ts";
+import { openWithToken } from "../projects/token.ts";
+import { SkillmendError, hasCode, messageOf } from "../records/errors.ts";
+import { maskCredentials } from "../text/redact.ts";
+import { decideRun, readEvent } from "./action-event.ts";
+import { annotate, log } from "./action-log.ts";
+import { readSummary } from "./action-summary.ts";
+
+const settingsSchema = z.object({
+  GITHUB_REPOSITORY: z.string("only a workflow sets it").regex(/^[^/]+\/[^/]+$/, "must be OWNER/NAME"),
+  GITHUB_EVENT_NAME: z.string().default("workflow_dispatch"),
+  GITHUB_EVENT_PATH: z.string().optional(),
+  GITHUB_ACTOR: z.string().optional(),
+  INPUT_MINUTES: z.coerce.number().positive().default(45),
+});
+
+/** Each input that is given takes the place of these variables. Only the model's own provider reads its key. */
+const INPUTS = {
+  INPUT_TOKEN: ["GITHUB_TOKEN"],
+  INPUT_LOGIN: ["SKILLMEND_LOGIN"],
+  INPUT_MODEL: ["SKILLMEND_MODEL"],
+  INPUT_MODEL_URL: ["SKILLMEND_MODEL_URL"],
+  INPUT_API_KEY: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "SKILLMEND_MODEL_KEY"],
+  INPUT_AGENT: ["SKILLMEND_AGENT"],
+};
+
+/** One run of the Action. It brings the whole repository up to date, whatever the event was. */
+export async function runAction(env: Environment): Promise<void> {
+  let summary: string;
+  try {
+    summary = await work(withInputs(env));
+  } catch (error) {
+    const message = maskCredentials(messageOf(error));
+    // Nothing is wrong with the set-up then, and a red run would mail its owner every hour.
+    const isHarmless = hasCode(error, "dormant", "read_only", "rate_limited");
+    annotate(isHarmless ? "warning" : "error", message);
+    if (!isHarmless) process.exitCode = 1;
+    summary = `skillmend stopped.\n\n${fenced(message)}`;
+  }
+  if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, `## skillmend\n\n${summary}\n`);
+}
+
+async function work(env: Environment): Promise<string> {
+  const settings = parseEnvironment(env, settingsSchema);
+  const name = settings.GITHUB_EVENT_NAME;
+  const run = decideRun(name, settings.GITHUB_ACTOR, readEvent(settings.GITHUB_EVENT_PATH));
+  if ("skipped" in run) {
+    log(run.skipped);
+    return run.skipped;
+  }
+  const started = new Date();
+  const hasTime = () => Date.now() < +started + settings.INPUT_MINUTES * 60_000;
+  const { model, ...rest } = await readOperator(env);
+  const operator = { ...rest, model: model && withDeadline(model, hasTime) };
+  const [owner = "", repo = ""] = settings.GITHUB_REPOSITORY.split("/");
+  const project = await openWithToken(owner, repo, env, { operator, now: () => new Date(), onProgress: log });
+  if (run.ensuresLabels) await project.forge.ensureLabels([...FORM_LABELS, ...LABELS]);
+  const pass = await drive(
+    project,
+    { sweep: run.sweep, ...(run.byHand && { askedAt: started.toISOString() }) },
+    hasTime,
+  );
+  for (const failure of new Set(pass.stalled.values())) annotate("warning", failure);
+  log("Done. The job summary says where everything stands.");
+  return readSummary(pass);
+}
+
+function withInputs(env: Environment): Environment {
+  const given = Object.entries(INPUTS).filter(([input]) => env[input]?.trim());
+  return { ...env, ...Object.fromEntries(given.flatMap(([input, names]) => names.map((name) => [name, env[input]]))) };
+}
+
+/** A job that fails records what it has paid for. One that the runner kills would pay for it all again. */
+function withDeadline(model: Model, hasTime: () => boolean): Model {
+  const timeUp = () => new SkillmendError("model_unavailable", "The workflow's time was up.", "A later run goes on.");
+  return { id: model.id, complete: (request) => (hasTime() ? model.complete(request) : Promise.reject(timeUp())) };
+}

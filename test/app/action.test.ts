@@ -1,0 +1,165 @@
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { startGitHub } from "../support/github/github.ts";
+import type { Settings } from "../support/github/state.ts";
+import { runCli } from "../support/local.ts";
+import { scratchFolder } from "../support/scene.ts";
+import { COMMITS, DEAD_LINK, SKILLS, expecting } from "../support/skills.ts";
+
+type Payload = Record<string, unknown>;
+const EXAMPLES = createRequire(import.meta.url)("@octokit/webhooks-examples") as {
+  name: string;
+  examples: Payload[];
+}[];
+
+/** A payload that GitHub really sent. */
+function example(name: string, action?: string): Payload {
+  const { examples } = EXAMPLES.find((event) => event.name === name)!;
+  return structuredClone(examples.find((one) => one.action === action)!);
+}
+
+async function startWorkflow(files: Record<string, string> = SKILLS, settings: Partial<Settings> = {}) {
+  const github = await startGitHub();
+  onTestFinished(() => github.close());
+  const repo = await github.createRepository("acme/skills", files, settings);
+
+  /** On a new machine each time, as on GitHub. */
+  async function run(name: string, payload: Payload = {}, more: Record<string, string> = {}) {
+    const cwd = scratchFolder();
+    const own = { full_name: repo.fullName, clone_url: repo.cloneUrl, default_branch: "main" };
+    const repository = { ...(payload.repository as Payload), ...own };
+    writeFileSync(join(cwd, "event.json"), JSON.stringify({ ...payload, repository }));
+    const env = {
+      GITHUB_API_URL: github.url,
+      GITHUB_REPOSITORY: repo.fullName,
+      GITHUB_EVENT_NAME: name,
+      GITHUB_EVENT_PATH: join(cwd, "event.json"),
+      GITHUB_STEP_SUMMARY: join(cwd, "summary.md"),
+      SKILLMEND_PACE_WRITES: "false",
+      INPUT_TOKEN: github.tokens.workflow,
+      INPUT_MODEL: "",
+      ...more,
+    };
+    github.requests = [];
+    const result = await runCli(["action"], { cwd, env });
+    const writes = github.requests.filter(({ write }) => write);
+    return { ...result, writes, summary: readFileSync(env.GITHUB_STEP_SUMMARY, "utf8") };
+  }
+  const report = (issue: { title: string; body: string }) =>
+    repo.openIssue({ ...issue, author: "maintainer", labels: ["skill-feedback"] });
+  return { github, repo, run, report };
+}
+
+describe("the Action", () => {
+  it("goes from an issue to a pull request, a merge and a revert", async () => {
+    const { repo, run, report } = await startWorkflow();
+    const push = { ...example("push"), ref: "refs/heads/main" };
+    expect(await run("push", push)).toMatchObject({ code: 0, stderr: "" });
+    expect([...repo.labels.keys()]).toEqual(expect.arrayContaining(["skill-feedback", "skill-trial", "gate:keep"]));
+
+    const issue = report(DEAD_LINK);
+    const opened = await run("issues", example("issues", "opened"));
+    const pull = repo.pulls[0]!;
+    expect(pull).toMatchObject({ author: "github-actions[bot]", labels: ["gate:keep", "risk:low", "eval:none"] });
+    expect(repo.latestChecks(pull.head)).toMatchObject([{ kind: "run", conclusion: "success" }]);
+    expect(opened.summary).toMatch(new RegExp(`#${pull.number}.*Ready to merge`));
+
+    repo.mergePull(pull.number, "squash");
+    expect((await run("pull_request", example("pull_request", "closed"))).summary).toContain("Adopted");
+    expect(repo.thread(issue.number).state).toBe("closed");
+
+    repo.comment(pull.number, "maintainer", "/skillmend revert");
+    await run("issue_comment", example("issue_comment", "created"));
+    repo.mergePull(repo.pulls[1]!.number);
+    expect((await run("push", push)).summary).toContain("Reverted");
+    expect(repo.readFile("main", COMMITS)).toBe(SKILLS[COMMITS]);
+    expect(repo.thread(issue.number).state).toBe("open");
+    expect(await run("schedule")).toMatchObject({ code: 0, writes: [] });
+  });
+
+  it("makes good a dropped run, and records its own merge without waiting for an event", async () => {
+    const { repo, run, report } = await startWorkflow({ ...SKILLS, ".github/skillmend.yml": "autoMerge: true\n" });
+    const issue = report(DEAD_LINK);
+    expect((await run("schedule")).summary).toContain("Adopted");
+    expect([repo.pulls[0]?.state, repo.thread(issue.number).state]).toEqual(["merged", "closed"]);
+  });
+
+  it("asks GitHub nothing for a fork, for Dependabot, or for a push to another branch", async () => {
+    const { github, run } = await startWorkflow();
+    const fork = example("pull_request_review", "submitted") as { pull_request: { head: { repo: { id: number } } } };
+    fork.pull_request.head.repo.id++;
+    const runs: Parameters<typeof run>[] = [
+      ["pull_request_review", fork],
+      ["pull_request", example("pull_request", "opened"), { GITHUB_ACTOR: "dependabot[bot]" }],
+      ["push", { ...example("push"), ref: "refs/heads/topic" }],
+    ];
+    for (const args of runs) {
+      expect((await run(...args)).code).toBe(0);
+      expect(github.requests).toEqual([]);
+    }
+  });
+
+  it("does nothing without the key of the model that it should have", async () => {
+    const { github, run } = await startWorkflow();
+    const { code, stdout } = await run("schedule", {}, { INPUT_MODEL: "anthropic/any", INPUT_API_KEY: "" });
+    expect([code, github.requests]).toEqual([1, []]);
+    expect(stdout).toMatch(/^::error .*needs a key/);
+  });
+
+  it("gives the model its key, and leaves work for the next run when time is up", async () => {
+    const { run, report } = await startWorkflow();
+    const keys: unknown[] = [];
+    const server = createServer((request, response) => {
+      keys.push(request.headers.authorization);
+      response.writeHead(401).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+    const model = { INPUT_MODEL: "compatible/any", INPUT_MODEL_URL: url, INPUT_API_KEY: "the-key" };
+    report(expecting("release-notes", "List breaking changes first."));
+
+    const late = await run("issues", {}, { ...model, INPUT_MINUTES: "0.000001" });
+    expect([late.code, keys]).toEqual([0, []]);
+    expect(late.summary).toContain("Left for the next run");
+    const next = await run("issues", {}, model);
+    expect(keys).toContain("Bearer the-key");
+    expect(next.stdout).toMatch(/^::warning .*refused the key/m);
+  });
+
+  it("names a broken configuration, in words that cannot become commands or markup", async () => {
+    const config = '"x\\n::add-mask::y ##[group]z ``` <img>": 1\n';
+    const { repo, run } = await startWorkflow({ ...SKILLS, ".github/skillmend.yml": config });
+    const { code, stdout, summary } = await run("issues");
+    expect([code, repo.issues.length]).toEqual([1, 1]);
+    expect(stdout).toMatch(/^::error title=skillmend::.*line 1.*add-mask.*\n$/);
+    expect(stdout).not.toContain("##[");
+    expect(summary).toMatch(/\n````\n[^]*<img>[^]*\n````\n$/);
+  });
+
+  it.each([
+    ["archived", SKILLS, { archived: true }],
+    ["no commit", {}, {}],
+  ])("ends quietly on a repository with nothing to do: %s", async (words, files, settings) => {
+    const { code, stdout } = await (await startWorkflow(files, settings)).run("schedule");
+    expect(code).toBe(0);
+    expect(stdout).toMatch(new RegExp(`^::warning .*${words}`));
+  });
+
+  it("passes every input through the environment, and none through a script", () => {
+    type Manifest = { inputs: object; runs: { steps: { run?: string; env?: object }[] } };
+    const { inputs, runs } = parse(readFileSync("action.yml", "utf8")) as Manifest;
+    const variables = Object.keys(inputs).map((name) => [
+      `INPUT_${name.toUpperCase().replace("-", "_")}`,
+      `\${{ inputs.${name} }}`,
+    ]);
+    expect(runs.steps.at(-1)?.env).toEqual(Object.fromEntries(variables));
+    expect(runs.steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
+  });
+});
