@@ -1,0 +1,40 @@
+import { counted } from "../../messages/text.ts";
+import { maskCredentials } from "../../text/redact.ts";
+import type { Globals } from "../session.ts";
+import { paint, print, printJson, printable } from "../terminal.ts";
+import { examine, type Finding } from "./doctor/finding.ts";
+import { examineAgent, examineGit, examineModel } from "./doctor/machine.ts";
+import { examineRepository } from "./doctor/repository.ts";
+
+const COLOURS = { ok: "green", note: "cyan", unchecked: "yellow", failed: "red" } as const;
+
+/** It writes nothing, here or on GitHub, and one failure does not hide the next. */
+export async function doctor(options: Globals): Promise<void> {
+  const git = await examine("git", examineGit);
+  const { findings: inRepository, files } = await examineRepository(options);
+  const findings = [
+    git,
+    ...inRepository,
+    await examine("model", () => examineModel(process.env)),
+    await examine("agent", () => examineAgent(process.env, files)),
+    ...(options.github
+      ? await (await import("./doctor/github.ts")).examineGitHub(...options.github, process.env, files)
+      : [NOT_ON_GITHUB]),
+  ].map((finding) => ({ ...finding, message: maskCredentials(finding.message) }));
+
+  const count = (wanted: Finding["status"]) => findings.filter(({ status }) => status === wanted).length;
+  process.exitCode = count("failed") > 0 ? 1 : 0;
+  if (options.json) return printJson({ ok: count("failed") === 0, checks: findings });
+  print(...findings.map(renderFinding), `\n${counted(count("failed"), "failure")}, ${count("unchecked")} not checked.`);
+}
+
+const NOT_ON_GITHUB: Finding = {
+  name: "github",
+  status: "unchecked",
+  message: "The token's permissions and the repository's settings. To check them, add --github OWNER/NAME.",
+};
+
+function renderFinding({ name, status, message }: Finding): string {
+  const text = printable(message).replace(/\n */g, `\n${" ".repeat(26)}`);
+  return `${paint(COLOURS[status], status.padEnd(10))}${paint("bold", name.padEnd(16))}${text}`;
+}

@@ -1,0 +1,92 @@
+import { createClient } from "../../../forge/github/client.ts";
+import { nullOn } from "../../../forge/github/failures.ts";
+import { FORM_LABELS } from "../../../messages/setup-files.ts";
+import { ALLOW_PULLS, WORKFLOW_PATH } from "../../../messages/setup/workflow.ts";
+import { listed } from "../../../messages/text.ts";
+import { parseEnvironment, type Environment } from "../../../projects/operator.ts";
+import { gitHubSettings } from "../../../projects/token.ts";
+import { readConfig } from "../../../records/config.ts";
+import type { Files } from "../../../records/files.ts";
+import { examine, type Finding, type Outcome } from "./finding.ts";
+import { findYaml } from "./repository.ts";
+import { examineMerging, examineRules, type Hosting } from "./rules.ts";
+
+export async function examineGitHub(owner: string, repo: string, env: Environment, files: Files | null) {
+  const token = (env.GITHUB_TOKEN || env.GH_TOKEN || "").trim();
+  const opened = await open({ owner, repo }, env, token).catch(() => null);
+  // Why it cannot be read is the repository's finding.
+  if (!opened) return [{ name: "github", status: "unchecked", message: "It needs the repository." } satisfies Finding];
+  const { hosting, scopes } = opened;
+  return [
+    await examine("token: contents", () => examinePushing(hosting, token)),
+    await examine("token: issues", () => examineScopes(hosting, scopes)),
+    await examine("features", () => examineFeatures(hosting)),
+    await examine("actions", () => examineActions(hosting, files)),
+    await examine("labels", () => examineLabels(hosting, files)),
+    await examine("merge methods", () => examineMerging(hosting)),
+    await examine("rulesets", () => examineRules(hosting)),
+    await examine("protection", () => [
+      "unchecked",
+      "Classic branch protection. In Settings > Branches, no pattern may cover skillmend-ledger or skillmend/*.",
+    ]),
+  ];
+}
+
+async function open(name: Hosting["name"], env: Environment, token: string) {
+  const baseUrl = parseEnvironment(env, gitHubSettings).GITHUB_API_URL;
+  const access = { baseUrl, token: () => Promise.resolve(token) };
+  const client = createClient({ ...access, throttleId: "doctor", pace: false, patienceSeconds: 0 });
+  const { data: settings, headers } = await client.repos.get(name);
+  return { hosting: { client, name, settings }, scopes: headers["x-oauth-scopes"] };
+}
+
+/** The first step of a push, which changes nothing. The API tells only what the token's owner may do. */
+async function examinePushing({ settings }: Hosting, token: string): Promise<Outcome> {
+  const reply = await fetch(`${settings.clone_url}/info/refs?service=git-receive-pack`, {
+    headers: { authorization: `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}` },
+    signal: AbortSignal.timeout(30_000),
+  }).catch(() => null);
+  await reply?.body?.cancel();
+  if (reply?.ok) return ["ok", "It may push."];
+  if (!reply || reply.status >= 429) return ["unchecked", "GitHub's git server did not answer. Try again later."];
+  return ["failed", "It may not push. Give it write permission for contents, or the repo scope."];
+}
+
+/** Only a classic token lists its permissions. */
+function examineScopes({ settings }: Hosting, scopes: string | undefined): Outcome {
+  const needs = "issues, pull requests and commit statuses";
+  if (settings.permissions?.push === false && scopes !== undefined)
+    return ["failed", "Its owner may not write to this repository. Use a maintainer's token."];
+  if (scopes === undefined)
+    return ["unchecked", `GitHub does not list this token's permissions. See that it may write ${needs}.`];
+  const isEnough = scopes.split(/, */).some((one) => one === "repo" || (one === "public_repo" && !settings.private));
+  return isEnough ? ["ok", `It may write ${needs}.`] : ["failed", `It may not write ${needs}. Give it the repo scope.`];
+}
+
+function examineFeatures({ settings }: Hosting): Outcome {
+  if (settings.archived) return ["failed", "The repository is archived. Unarchive it in Settings > General."];
+  const off = [!settings.has_issues && "issues", settings.has_pull_requests === false && "pull requests"];
+  const names = listed(off.filter((name) => name !== false));
+  if (names) return ["failed", `The repository has ${names} turned off. Turn them on in Settings > General.`];
+  return ["ok", "Issues and pull requests are on."];
+}
+
+async function examineActions({ client, name }: Hosting, files: Files | null): Promise<Outcome> {
+  const reply = await client.actions.getGithubActionsDefaultWorkflowPermissionsRepository(name).catch(nullOn(403, 404));
+  if (!reply) return ["unchecked", `Only an administrator may read whether workflows can open PRs. ${ALLOW_PULLS}`];
+  if (reply.data.can_approve_pull_request_reviews) return ["ok", "Workflows may open pull requests."];
+  const status = findYaml(files, WORKFLOW_PATH) ? "failed" : "note";
+  return [status, `Workflows may not open pull requests, which the Action needs. ${ALLOW_PULLS}`];
+}
+
+async function examineLabels({ client, name }: Hosting, files: Files | null): Promise<Outcome> {
+  const config = files && (await readConfig(files).catch(() => null));
+  const [feedback = "", ...others] = FORM_LABELS.map((label) => label.name);
+  const wanted = [config?.feedback.label ?? feedback, ...others];
+  const labels = await client.paginate(client.issues.listLabelsForRepo, { ...name, per_page: 100 });
+  const missing = wanted.filter((one) => !labels.some((label) => label.name.toLowerCase() === one.toLowerCase()));
+  if (missing.length === 0) return ["ok", `${listed(wanted)} exist.`];
+  const hasForm = findYaml(files, `.github/ISSUE_TEMPLATE/${feedback}.yml`);
+  const remedy = "Create them, or run the workflow by hand.";
+  return [hasForm ? "failed" : "note", `Missing: ${listed(missing)}. A form cannot set a missing label. ${remedy}`];
+}

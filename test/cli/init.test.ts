@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { readOwnAddress } from "../../src/cli/commands/init-address.ts";
+import { parseReport } from "../../src/feedback/report.ts";
+import { renderSetupFiles } from "../../src/messages/setup-files.ts";
+import { STARTING_CONFIG } from "../../src/messages/setup/config.ts";
+import { configSchema } from "../../src/records/config.ts";
+import { KINDS_OF_PROBLEM, SEVERITIES } from "../../src/records/vocabulary.ts";
+import { localRepository, runCli } from "../support/local.ts";
+import { scratchFolder } from "../support/scene.ts";
+
+const WORKFLOW = ".github/workflows/skillmend.yml";
+type Result = { skills: string[]; files: { path: string; written: boolean }[]; action: string | null; next: string[] };
+
+describe("init", () => {
+  it("writes at the repository's top, and overwrites or hides nothing", async () => {
+    const repo = localRepository({ ".github/skillmend.yaml": "watch: false\n" });
+    const args = ["-C", join(repo.dir, "skills"), "init", "--action", "acme/skillmend@v1", "--json"];
+    const first = JSON.parse((await runCli(args, { cwd: scratchFolder() })).stdout) as Result;
+    expect(first).toMatchObject({ skills: ["skills/commit-messages", "skills/release-notes"], action: args[4] });
+    expect(first.files.filter(({ written }) => !written)).toEqual([{ path: ".github/skillmend.yml", written: false }]);
+    expect(parse(repo.read(WORKFLOW))).toMatchObject({ jobs: { skillmend: { steps: [{ uses: args[4] }] } } });
+
+    repo.write(WORKFLOW, "uses: REPLACE_WITH_OWNER/skillmend@REPLACE_WITH_COMMIT\n");
+    const second = await repo.json<Result>("init");
+    expect(second.files.filter(({ written }) => written)).toEqual([]);
+    expect(second.next[0]).toContain("placeholder");
+    expect(repo.read(WORKFLOW)).toMatch(/^uses/);
+  });
+
+  it("leaves out the workflow for the app", async () => {
+    const repo = localRepository();
+    expect((await repo.cli("init", "--app")).stdout).toMatch(/Found 2 skills[^]*Next:/);
+    expect(existsSync(join(repo.dir, ".github/workflows"))).toBe(false);
+  });
+
+  it("refuses an address that is not one, and a folder that is no repository", async () => {
+    const cwd = scratchFolder();
+    expect((await runCli(["init", "--action", "acme/x@v1\n      - run: id"], { cwd })).code).toBe(2);
+    expect((await runCli(["init"], { cwd })).stderr).toContain("-C DIR");
+  });
+
+  it("names its own copy only by a commit that GitHub has", async () => {
+    const copy = localRepository();
+    const pushed = copy.git("rev-parse", "HEAD");
+    expect(await readOwnAddress(copy.dir)).toBeNull();
+    copy.git("remote", "add", "origin", "git@github.com:acme/mend.git");
+    copy.git("update-ref", "refs/remotes/origin/HEAD", pushed);
+    copy.commit({ "unpushed.md": "\n" });
+    expect(await readOwnAddress(copy.dir)).toBe(`acme/mend@${pushed}`);
+    copy.git("remote", "set-url", "origin", "https://example.invalid/github.com/acme/mend.git");
+    expect(await readOwnAddress(copy.dir)).toBeNull();
+
+    const packages = { "node_modules/skillmend": { resolved: `git+ssh://git@github.com/acme/mend.git#${pushed}` } };
+    copy.write("node_modules/.package-lock.json", JSON.stringify({ packages }));
+    expect(await readOwnAddress(join(copy.dir, "node_modules/skillmend"))).toBe(`acme/mend@${pushed}`);
+  });
+});
+
+describe("the files", () => {
+  type Field = { type: string; attributes: { label: string; render?: string; options?: string[] } };
+  const [form] = renderSetupFiles({ skills: ['odd: "name" #1'], workflow: null });
+  const fields = (parse(form!.text) as { body: Field[] }).body.filter(({ type }) => type !== "markdown");
+  const optionsOf = (label: string) => fields.find(({ attributes }) => attributes.label === label)!.attributes.options!;
+
+  /** As GitHub turns a form into an issue. */
+  async function submit(answers: Record<string, string | undefined>) {
+    const sections = fields.map(({ type, attributes: { label, render } }) => {
+      const answer = answers[label];
+      if (render) return `### ${label}\n\n\`\`\`${render}\n${answer ?? ""}\n\`\`\``;
+      return `### ${label}\n\n${answer ?? (type === "dropdown" ? "None" : "_No response_")}`;
+    });
+    return parseReport({ title: "Wrong order", body: sections.join("\n\n"), followUps: [] });
+  }
+
+  it("have a feedback form whose every answer is read", async () => {
+    const [current, suggested] = ["## Order\n\n- Newest first.", "## Order\n\n- Breaking first."];
+    const problems = await submit({
+      Skill: "release-notes",
+      File: "references/order.md",
+      Summary: "Breaking changes come last",
+      "What happened": "They were buried.",
+      "What should have happened": "List them first.",
+      "Current text": current,
+      "Suggested text": suggested,
+    });
+    const hints = { skillHint: "release-notes", fileHint: "references/order.md", changes: [{ current, suggested }] };
+    expect(problems).toMatchObject([
+      { ...hints, summary: "Breaking changes come last", observed: "They were buried.", expected: "List them first." },
+    ]);
+    expect(await submit({ "What happened": "They were buried." })).toMatchObject([
+      { summary: "Wrong order", expected: null, skillHint: null, fileHint: null, severity: "medium", changes: [] },
+    ]);
+  });
+
+  it("offer every kind and severity", async () => {
+    const read = async (label: string) =>
+      (
+        await Promise.all(optionsOf(label).map((option) => submit({ "What happened": "Odd.", [label]: option })))
+      ).flat();
+    expect((await read("Kind")).map(({ kind }) => kind).sort()).toEqual(KINDS_OF_PROBLEM.toSorted());
+    expect((await read("Severity")).map(({ severity }) => severity)).toEqual(SEVERITIES);
+  });
+
+  it("show the true defaults in the configuration's comments", () => {
+    const uncommented = STARTING_CONFIG.slice(STARTING_CONFIG.indexOf("\n\n")).replace(/^# /gm, "");
+    expect(configSchema.parse(parse(uncommented))).toEqual(configSchema.parse({}));
+  });
+});
