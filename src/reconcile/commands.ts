@@ -8,7 +8,7 @@ import { DECISIONS, done, refused, type Reply } from "./decisions.ts";
 import { gateCandidates } from "./gating.ts";
 import { nameJob, runnerOf, type Pass } from "./pass.ts";
 import { readReport } from "./reports.ts";
-import { obeyOnTrial } from "./trials/tend.ts";
+import { obeyOnTrial } from "./trials/orders.ts";
 
 /** Carries out each order once. One that needs a model is recorded as pending, and finished by its job. */
 export async function carryOut(pass: Pass, orders: readonly Order[]): Promise<void> {

@@ -12,7 +12,7 @@ import { mergeWhatIsWanted } from "./merges.ts";
 import { presentOtherChecks } from "./other-checks.ts";
 import { siteOf, type Pass } from "./pass.ts";
 import { presentDashboard, presentReport } from "./present-issues.ts";
-import { presentTrials } from "./trials/tend.ts";
+import { presentTrials } from "./trials/present.ts";
 import { withoutCases } from "./versions.ts";
 import { Attempts, ensureCheck, ensureComment, ensureNotice, ensurePull } from "./writes.ts";
 

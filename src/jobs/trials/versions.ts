@@ -1,0 +1,31 @@
+import { findCaseFiles } from "../../evaluation/cases/find.ts";
+import type { Version } from "../../evaluation/lab.ts";
+import { readEntry } from "../../evaluation/runners/contents.ts";
+import type { Pass } from "../../reconcile/pass.ts";
+import { readPlan } from "../../reconcile/trials/plans.ts";
+import { SkillmendError } from "../../records/errors.ts";
+import { LIMITS } from "../../records/limits.ts";
+import type { Trial } from "../../records/trial.ts";
+import { resolveSkill } from "../../skills/catalog.ts";
+
+/** A skill at a commit, without its cases. */
+export async function readVersion({ project, config }: Pass, commit: string, path: string): Promise<Version> {
+  const files = await project.repository.readTree(commit);
+  const skill = resolveSkill(files, path);
+  const hidden = new Set(findCaseFiles(files, skill, config.cases));
+  return { files, skill: { ...skill, files: skill.files.filter((file) => !hidden.has(file)) } };
+}
+
+/** As much of a skill as the planner and the analyst are shown. */
+export async function readExcerpt(version: Version): Promise<string> {
+  return (await readEntry(version)).slice(0, LIMITS.promptSkillCharacters / 5);
+}
+
+/** The plan and the skill as they were approved, whatever has become of them since. */
+export async function readApproved(pass: Pass, trial: Trial) {
+  const commit = trial.approval?.commit ?? "";
+  const parsed = await readPlan(pass, commit, trial.file);
+  if ("faults" in parsed)
+    throw new SkillmendError("limit", `${trial.file} can no longer be run: ${parsed.faults[0]}.`, "Cancel the trial.");
+  return { file: parsed.value, version: await readVersion(pass, commit, parsed.value.skill) };
+}

@@ -1,0 +1,21 @@
+import { candidateBranch } from "./branches.ts";
+import type { Skill } from "../records/files.ts";
+
+const PLANS = ".skillmend/trials/";
+
+export function planBranch(id: string): string {
+  return `skillmend/trial/${id}`;
+}
+
+/** Holds what the ledger must not, for as long as the trial needs it. */
+export function transcriptBranch(id: string): string {
+  return `skillmend/transcripts/${id}`;
+}
+
+export function planPath(skill: Skill, id: string): string {
+  return `${candidateBranch(skill, id).replace("skillmend/", PLANS)}.yaml`;
+}
+
+export function isPlanPath(path: string): boolean {
+  return path.startsWith(PLANS) && /\.ya?ml$/i.test(path);
+}
