@@ -14,7 +14,8 @@ export async function drive(
   const tried = new Set<string>();
   for (;;) {
     const job = options.dryRun ? undefined : pass.jobs.find((one) => !tried.has(one.key) && isWanted(one));
-    if (!job) return { ...pass, answers, touched };
+    const { deadline } = project.operator;
+    if (!job || (deadline && project.now() >= deadline)) return { ...pass, answers, touched };
     tried.add(job.key);
     await runJob(pass, job);
     pass = await reconcile(project, later);

@@ -14,12 +14,15 @@ const PUBLISH_TRIES = 8;
 /** Runs one job of a finished pass within its caps, and records its result, or why it has none. */
 export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | null> {
   const { ledger, project, config } = pass;
-  const { model, agent, concurrency, timeoutSeconds } = project.operator;
+  const { model, agent, concurrency, timeoutSeconds, deadline } = project.operator;
   const day = dayOf(pass.now);
-  const budget = new Budget([
-    await readAllowance(ledger, job.payer, config.budget.perCandidate, "budget.perCandidate"),
-    await readAllowance(ledger, day, config.budget.perDay, DAILY_CAP),
-  ]);
+  const budget = new Budget(
+    [
+      await readAllowance(ledger, job.payer, config.budget.perCandidate, "budget.perCandidate"),
+      await readAllowance(ledger, day, config.budget.perDay, DAILY_CAP),
+    ],
+    () => deadline !== undefined && project.now() >= deadline,
+  );
   const results = await KeptRuns.read(ledger, project.repository.directory, job.skill);
   const { onProgress } = project;
   onProgress(job.description);

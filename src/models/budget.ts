@@ -16,13 +16,18 @@ export class Budget {
   /** The setting of the cap that last refused a call. */
   reached: string | null = null;
   readonly #allowances: Allowance[];
+  readonly #isOutOfTime: () => boolean;
 
-  constructor(allowances: Allowance[]) {
+  constructor(allowances: Allowance[], isOutOfTime = () => false) {
+    this.#isOutOfTime = isOutOfTime;
     this.#allowances = allowances;
   }
 
   /** Holds `estimate` while `work` runs, so that concurrent calls cannot overshoot together. */
   async pay<Result extends Spend>(estimate: Spend, work: () => Promise<Result>): Promise<Result> {
+    if (this.#isOutOfTime()) {
+      throw new SkillmendError("model_unavailable", "This run's time is up.", "The next one goes on from here.");
+    }
     const reached = this.#allowances.find((left) => left.calls < estimate.calls || left.tokens < estimate.tokens);
     if (reached) {
       this.reached = reached.setting;

@@ -192,6 +192,7 @@ function weighWording(meaning: string, standing: readonly Subject[], qualifies: 
 function seemsForeign(text: string): boolean {
   const prose = text.replace(/`[^`]*`|\[[^[\]]*\]\([^()]*\)/g, "");
   const words = prose.match(/(?<![\w'-])[a-z]{2,}(?![\w'-])/gi) ?? [];
+  if (/\b(?:under|over|every|only|first|never|always|without|between|until|up|out|not)\b/i.test(prose)) return false;
   return words.length >= 7 && !/\p{sc=Han}/u.test(prose) && wordsOf(words.join(" ")).length === words.length;
 }
 

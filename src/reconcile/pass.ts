@@ -19,6 +19,8 @@ export interface Operator {
   agent: string | null;
   concurrency: number;
   timeoutSeconds: number;
+  /** After it nothing more is spent, so that a host with a time limit can record what it has paid for. */
+  deadline?: Date;
 }
 
 /** One repository, as every door hands it to the core. */

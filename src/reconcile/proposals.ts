@@ -5,13 +5,25 @@ import { isOpen, readGroups, readItems, withProblem, type Group, type Item, type
 import { nameJob, siteOf, type Pass } from "./pass.ts";
 import { lapse } from "./receipts.ts";
 
-/** Sees that every problem with enough evidence gets an answer: at once by the rules, or as a job for the model. */
+/** Sees that every problem with enough evidence gets an answer. */
 export async function answerEvidence(pass: Pass): Promise<void> {
+  const groups = await readGroups(pass, await readItems(pass));
+  await assign(
+    pass,
+    groups.flatMap((group) => takeUp(pass, group) ?? []),
+  );
+}
+
+/** After a failed evaluation, a model gets further tries. The rules would only repeat themselves. */
+export async function retryFailed(pass: Pass): Promise<void> {
+  if (!pass.project.operator.model) return;
   const items = await readItems(pass);
-  const groups = await readGroups(pass, items);
-  const tasks = groups.flatMap((group) => takeUp(pass, group) ?? []);
+  await assign(pass, (await Promise.all(items.map((item) => findRetries(pass, item, items)))).flat());
+}
+
+/** At once by the rules, or as jobs for the model. */
+async function assign(pass: Pass, tasks: Task[]): Promise<void> {
   const { model } = pass.project.operator;
-  if (model) tasks.push(...(await Promise.all(items.map((item) => findRetries(pass, item, items)))).flat());
   if (tasks.length === 0 || pass.options.recordOnly) return;
   const { propose, candidateIdOf } = await import("../jobs/propose.ts");
   if (!model) return propose(pass, tasks, null);

@@ -29,7 +29,9 @@ export async function placeText(
   const isFit = ({ title, blocks }: Section) =>
     !UNFIT.test(title) && !blocks.some(({ from }) => outline.unclosedFences.includes(from));
   const sections = all.filter((each) => each.title && isFit(each) && matchSections(all, each.title).length === 1);
-  const home = closestSection(outline, sections, text, problem) ?? sections.find(({ title }) => RULES.test(title));
+  const home =
+    closestSection(outline, sections, text, problem) ??
+    sections.find(({ title, heading }) => RULES.test(title) && (heading.depth > 1 || heading !== sections[0]?.heading));
   const section = home ?? (all.slice(-1).every(isFit) ? undefined : sections[0]);
   const last = lastBlockOf(section?.blocks ?? outline.blocks);
   const leadIn = outline.lines.slice(0, last?.from).findLast((line) => !isBlank(line)) ?? "";

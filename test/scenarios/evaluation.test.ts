@@ -1,0 +1,221 @@
+import { describe, expect, it } from "vitest";
+import { reconcile } from "../../src/reconcile/reconcile.ts";
+import { SkillmendError } from "../../src/records/errors.ts";
+import { startScene } from "../support/scene.ts";
+import { GROUPING_CASES, HELPFUL, MIGRATION, RULE, proposal } from "../support/script.ts";
+import { scriptedModel, textOf, type Script } from "../support/scripted-model.ts";
+import { NOTES, SKILLS } from "../support/skills.ts";
+
+async function reported(script: Script = {}, files: Record<string, string> = {}) {
+  const model = scriptedModel({ ...HELPFUL, ...script });
+  const scene = await startScene(files, { model });
+  const issue = scene.report(MIGRATION);
+  const asked = (role: string) => model.requests.filter((request) => request.role === role);
+  return { scene, repo: scene.repo, model, issue, asked };
+}
+
+describe("a skill with no cases", () => {
+  it("is proven on drafted cases, which join the candidate's one commit", async () => {
+    const { scene, repo, asked } = await reported();
+    await scene.settle();
+    const [dossier] = await scene.dossiers();
+    const pull = repo.pulls[0]!;
+    expect(pull.labels).toEqual(["gate:keep", "risk:low", "eval:passed"]);
+    expect(pull.body).toMatch(/model-written \| 0 of \d+ \| (\d+) of \1/);
+    expect(repo.readFile(pull.branch, `skills/release-notes/evals/${dossier?.id}.cases.yaml`)).toContain("Zebra");
+    expect(repo.bare.git("rev-list", "--count", `main..${pull.branch}`)).toBe("1");
+    expect(dossier?.execution.changed_lines).toBe(1);
+    expect(asked("examiner").map(textOf).join()).not.toContain(RULE);
+    expect(scene.writes().filter((write) => /pulls|labels|check-runs/.test(write))).toHaveLength(3);
+  });
+
+  it("never makes a pass wait for the model", async () => {
+    const { scene, model } = await reported();
+    const pass = await reconcile(scene.project);
+    expect(pass.jobs.map(({ key }) => key.split(" ")[0])).toEqual(["propose"]);
+    expect(model.requests).toEqual([]);
+  });
+});
+
+describe("a failed evaluation", () => {
+  it("vetoes the edit and gives the proposer one more try, with no word of the cases", async () => {
+    const edits = [`- ${RULE} Stop grouping entries.`, `- ${RULE}`];
+    const { scene, repo, asked } = await reported(
+      { proposer: () => proposal([{ text: edits.shift() }]) },
+      GROUPING_CASES,
+    );
+    await scene.settle();
+    const outcomes = (await scene.dossiers()).map(({ receipt, state }) => [receipt?.decision, state.veto]);
+    expect(outcomes).toEqual(
+      expect.arrayContaining([
+        ["revert", true],
+        ["keep", false],
+      ]),
+    );
+    expect(repo.pulls).toHaveLength(1);
+    expect(repo.branches()).toHaveLength(3);
+    expect(asked("examiner")).toHaveLength(1);
+    expect(textOf(asked("proposer")[1]!)).toContain("vetoed_edits");
+    expect(asked("proposer").map(textOf).join()).not.toMatch(/Zebra|Yak|Xerus|Walrus|Quokka|groups-/);
+  });
+
+  it("stops after the configured number of tries", async () => {
+    let tries = 0;
+    const { scene, repo } = await reported({ proposer: () => proposal([{ text: `- Be brief, take ${++tries}.` }]) });
+    await scene.settle();
+    expect([tries, repo.pulls.length]).toEqual([2, 0]);
+  });
+});
+
+describe("an evaluation that cannot finish", () => {
+  it("is an error, not a veto, and resumes on another machine without paying again", async () => {
+    const clean = await reported();
+    await clean.scene.settle();
+    let runs = 0;
+    const agent: Script["agent"] = (request) => {
+      if (++runs > 5 && isDown) throw new SkillmendError("model_unavailable", "The model is down.", "Wait.");
+      answered++;
+      return HELPFUL.agent?.(request);
+    };
+    let [isDown, answered] = [true, 0];
+    const { scene, repo } = await reported({ agent });
+    await scene.settle();
+    expect(repo.pulls[0]?.labels).toEqual(["gate:pending-promote", "risk:low", "eval:error"]);
+    expect(scene.check(repo.pulls[0]!.number)).toBe("action_required");
+    isDown = false;
+    scene.advance(600);
+    scene.project = scene.open();
+    await scene.settle();
+    expect(repo.pulls[0]?.labels.toSorted()).toEqual(["eval:passed", "gate:keep", "risk:low"]);
+    expect(answered).toBe(clean.asked("agent").length);
+  });
+
+  it("is inconclusive at the daily cap, and goes on the next day", async () => {
+    const { scene, repo, model } = await reported(
+      {},
+      { ".github/skillmend.yml": "budget:\n  perDay:\n    calls: 14\n" },
+    );
+    await scene.settle();
+    expect(model.requests.length).toBeLessThanOrEqual(14);
+    expect(repo.pulls[0]?.body).toContain("budget.perDay.calls");
+    for (let day = 0; day < 3; day++) {
+      scene.advance(86_400);
+      await scene.settle();
+    }
+    expect(repo.pulls[0]?.labels).toContain("eval:passed");
+  });
+
+  it("reports a proposer that twice talks nonsense, and tries again only when asked", async () => {
+    const { scene, repo, issue, asked } = await reported({
+      proposer: () => proposal([{ op: "replace", anchor: "nowhere" }]),
+    });
+    await scene.settle();
+    scene.advance(86_400 * 3);
+    await scene.settle();
+    expect(asked("proposer")).toHaveLength(2);
+    expect(scene.said(issue)[0]).toContain("unusable twice");
+    repo.comment(issue, "maintainer", "/skillmend propose");
+    await scene.settle();
+    expect(asked("proposer")).toHaveLength(4);
+  });
+});
+
+describe("a receipt", () => {
+  it.each([
+    ["the skill", { [NOTES]: SKILLS[NOTES]!.replace("# Release notes", "# Release notes\n\nBe brief.") }],
+    ["the cases", GROUPING_CASES],
+    ["the policy", { ".github/skillmend.yml": "gate:\n  maxChangedLines: 50\n" }],
+  ])("is void once %s changed", async (_, files) => {
+    const { scene, repo } = await reported();
+    await scene.settle();
+    repo.push("main", files);
+    await reconcile(scene.project);
+    expect(scene.check(repo.pulls[0]!.number)).toBe("pending");
+    expect(repo.pulls[0]?.labels).toContain("gate:pending-promote");
+    await scene.settle();
+    expect(scene.check(repo.pulls[0]!.number)).toBe("success");
+  });
+
+  it("is void under another model, and stands when an unrelated file changes", async () => {
+    const { scene, repo, model } = await reported();
+    await scene.settle();
+    const [calls, writes] = [model.requests.length, scene.writes().length];
+    repo.push("main", { "README.md": "Other\n" });
+    await scene.settle();
+    expect([model.requests.length, scene.writes().length]).toEqual([calls, writes]);
+    scene.operator.model = scriptedModel(HELPFUL, "scripted/other");
+    await reconcile(scene.project);
+    expect(scene.check(repo.pulls[0]!.number)).toBe("pending");
+  });
+});
+
+describe("after the merge", () => {
+  async function adopted(agent = HELPFUL.agent) {
+    const started = await reported({ agent });
+    await started.scene.settle();
+    started.repo.mergePull(started.repo.pulls[0]!.number, "squash");
+    const calls = started.model.requests.length;
+    await started.scene.settle();
+    expect(started.model.requests).toHaveLength(calls);
+    return started;
+  }
+
+  it("opens the revert, with the proof, of a candidate whose undoing cures a regression", async () => {
+    const { scene, repo } = await adopted();
+    repo.push("main", GROUPING_CASES);
+    scene.operator.model = scriptedModel(
+      { ...HELPFUL, agent: ({ system }) => (system.includes(RULE) ? "Migration" : "Added: things") },
+      "scripted/newer",
+    );
+    await scene.settle();
+    expect(repo.pulls[1]).toMatchObject({ state: "open", labels: ["gate:revert"] });
+    expect(repo.pulls[1]?.body).toContain("### Proof");
+  });
+
+  it("files any other regression as evidence", async () => {
+    const { scene, repo } = await adopted();
+    scene.operator.model = scriptedModel(
+      {
+        ...HELPFUL,
+        proposer: () => ({ outcome: "needs_detail", candidates: [], note: "Why?" }),
+        agent: ({ messages }) =>
+          JSON.stringify(messages).includes("Zebra") ? "Added: things" : "Added: things Migration",
+      },
+      "scripted/newer",
+    );
+    await scene.settle();
+    expect(repo.pulls).toHaveLength(1);
+    const findings = repo.issues.filter(({ body }) => body.startsWith("<!-- skillmend:finding regression"));
+    expect(findings.map(({ body }) => body.includes("Zebra"))).toEqual([true]);
+    expect(scene.said(findings[0]!.number)[0]).toContain("More detail needed");
+  });
+});
+
+describe("a person's own pull request", () => {
+  it("gets a check that stalls nothing, and a verdict on request, from the default branch's cases", async () => {
+    const scene = await startScene(GROUPING_CASES, { model: scriptedModel(HELPFUL) });
+    const { repo } = scene;
+    const fork = { [NOTES]: `${SKILLS[NOTES]}- Stop grouping entries.\n`, [Object.keys(GROUPING_CASES)[0]!]: null };
+    const pull = repo.openPull({ author: "visitor", branch: "tidy", fork });
+    repo.comment(pull.number, "visitor", "/skillmend evaluate");
+    await scene.settle();
+    expect([scene.check(pull.number), scene.said(pull.number)]).toEqual(["neutral", []]);
+    repo.comment(pull.number, "maintainer", "/skillmend evaluate");
+    await scene.settle();
+    expect(scene.check(pull.number)).toBe("failure");
+    expect(scene.said(pull.number)).toEqual([expect.stringContaining("groups-")]);
+  });
+
+  it("has its check repeated on its merge group", async () => {
+    const scene = await startScene();
+    scene.repo.push("docs", { "README.md": "New\n" }, { from: "main" });
+    const pull = scene.repo.openPull({ author: "maintainer", branch: "docs" });
+    const group = scene.repo.push(
+      `gh-readonly-queue/main/pr-${pull.number}-abc123`,
+      { "README.md": "Queued\n" },
+      { from: "docs" },
+    );
+    await scene.settle();
+    expect(scene.repo.latestChecks(group).map(({ conclusion }) => conclusion)).toEqual(["neutral"]);
+  });
+});

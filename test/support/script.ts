@@ -1,0 +1,63 @@
+import type { ModelRequest } from "../../src/models/model.ts";
+import type { Edit } from "../../src/records/edits.ts";
+import { textOf, type Script } from "./scripted-model.ts";
+import { NOTES } from "./skills.ts";
+
+export const RULE = "Put upgrade steps under a heading named Migration.";
+
+export const MIGRATION = {
+  title: "release-notes leaves out how to upgrade",
+  body: "For version two the `release-notes` skill listed a removed flag and gave no Migration heading, so users were stuck.",
+};
+
+export function proposal(...edits: Partial<Edit>[][]) {
+  const candidates = edits.map((list, index) => ({
+    problem: `Readers miss something (${index + 1}).`,
+    edits: list.map((edit) => ({ op: "add_to_section", file: NOTES, anchor: "Structure", text: `- ${RULE}`, ...edit })),
+    title: `Add a rule ${index + 1}`,
+    summary: "Adds one rule.",
+    category: "docs",
+    risk: "low",
+  }));
+  return { outcome: "edit", candidates, note: "" };
+}
+
+const drafted = (type: string, prompt: string, must_contain: string) => ({
+  type,
+  critical: type === "boundary",
+  prompt,
+  rubric: "The answer is a list of entries.",
+  must_contain,
+});
+
+/** The agent gives a Migration heading only if its skill asks for one, and stops grouping if told to. */
+function answer(request: ModelRequest): string {
+  const skill = request.system;
+  return [
+    skill.includes("Stop grouping") ? "" : "Added: things",
+    skill.includes("Migration") ? "Migration: steps" : "",
+  ].join("\n");
+}
+
+/** A model whose proposal really helps its agent. */
+export const HELPFUL: Script = {
+  proposer: () => proposal([{}]),
+  critic: () => ({ clarity: "good", correctness: "good", maintainability: "good" }),
+  examiner: () => ({
+    cases: [
+      drafted("normal", "Zebra: describe the release that renames the cache folder.", "Migration"),
+      drafted("normal", "Yak: announce that the old login endpoint is gone.", "Migration"),
+      drafted("boundary", "Xerus: summarise forty commits, one of which drops a platform.", "Migration"),
+      drafted("neighbor", "Walrus: announce a new dark theme.", ""),
+    ],
+  }),
+  agent: answer,
+  judge: (request) => ({ results: [{ reason: "Read it.", pass: textOf(request).includes("Added: things") }] }),
+};
+
+/** Cases of the repository's own, which pass as long as the agent groups its entries. */
+export const GROUPING_CASES = {
+  "skills/release-notes/evals/grouping.cases.yaml": `cases:
+${["normal", "boundary", "neighbor"].map((type) => `  - { id: groups-${type}, type: ${type}, prompt: Quokka ${type} notes please, expect: [{ contains: Added }] }`).join("\n")}
+`,
+};
