@@ -13,11 +13,8 @@ export async function mergeWhatIsWanted(pass: Pass, dossiers: Dossier[], mayMerg
   for (const dossier of dossiers.toSorted((a, b) => b.ranking.score - a.ranking.score)) {
     const { execution, state } = dossier;
     const wish = decideMerge(dossier, pass.config);
-    // Locally there is nobody else to review a revert that was asked for, and nobody wants a merge by surprise.
-    const isOwnRevert =
-      !hosted &&
-      state.state === "reverting" &&
-      pass.options.orders?.some(({ verb, candidate }) => verb === "revert" && candidate === dossier.id);
+    // Locally there is nobody else to review a revert that was asked for.
+    const isOwnRevert = !hosted && state.state === "reverting" && state.cause === "command";
     const isWanted = wish === "person" || (wish === "automatic" && mayMergeAlone && hosted);
     const target = isOwnRevert ? state.revert : isWanted ? execution : null;
     const pull = pass.pulls.get(target?.branch ?? "");

@@ -1,0 +1,299 @@
+import { chmodSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import type { viewsOf } from "../../src/ledger/views.ts";
+import { localRepository, runCli, type Document } from "../support/local.ts";
+import { GROUPING_CASES } from "../support/script.ts";
+import { COMMITS, NOTES, SKILLS } from "../support/skills.ts";
+
+const FEEDBACK = "# release-notes buries things\n\n## Expected\n\nList breaking changes first.\n";
+const EDITED = `${SKILLS[NOTES]}- List breaking changes first.\n`;
+
+async function withCandidate(files: Record<string, string> = {}, env: Record<string, string> = {}) {
+  const local = localRepository(files, env);
+  local.write("feedback.md", FEEDBACK);
+  const { evidence, candidates } = await local.json("run", "feedback.md");
+  const candidate = candidates[0]!;
+  const adopt = () => local.cli("adopt", candidate.id, "--confirm", candidate.confirm!);
+  return { local, evidence, candidate, adopt };
+}
+
+describe("run", () => {
+  it("makes a branch, leaves the working tree alone, and writes nothing the second time", async () => {
+    const { local, evidence, candidate } = await withCandidate();
+    expect(evidence).toMatchObject([
+      { source: "feedback.md", skill: "skills/release-notes", file: NOTES, outcome: "proposed" },
+    ]);
+    expect(candidate).toMatchObject({
+      targets: [NOTES],
+      branch: `skillmend/release-notes-${candidate.id}`,
+      confirm: `ADOPT:${candidate.id}:${candidate.head?.slice(0, 12)}`,
+      evaluation: { verdict: "none", runs: 0 },
+      decision: "pending_promote",
+      state: "open",
+    });
+    expect(local.git("status", "--porcelain")).toBe("?? feedback.md");
+    const refs = local.git("for-each-ref");
+    expect((await local.json("run", "feedback.md")).candidates).toEqual([candidate]);
+    expect(local.git("for-each-ref")).toBe(refs);
+  });
+
+  it("with --dry-run prints the plan and records nothing", async () => {
+    const local = localRepository();
+    const { stdout, stderr } = await runCli(["-C", local.dir, "run", "-", "--dry-run"], { input: FEEDBACK });
+    expect(stdout).toContain("+- List breaking changes first.");
+    expect(stderr).toContain("create the branch skillmend/release-notes-");
+    expect([local.git("branch"), (await local.json("status")).evidence]).toEqual(["* main", []]);
+  });
+
+  it.each([
+    ["missing", null, "cannot be read"],
+    ["empty", "\n", "is empty"],
+    ["UTF-16", Buffer.from(`\uFEFF${FEEDBACK}`, "utf16le"), "Save it as UTF-8"],
+    ["too long", "x".repeat(70_000), "longer than"],
+  ])("refuses a file that is %s before it records any", async (_, content, message) => {
+    const local = localRepository({ "good.md": FEEDBACK });
+    if (content !== null) local.write("bad.md", content);
+    expect(await local.cli("run", "good.md", "bad.md")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(message) as string,
+    });
+    expect((await local.json("run")).evidence).toEqual([]);
+  });
+
+  it("exits with 2 on wrong usage", async () => {
+    const codes = await Promise.all(
+      [["nonsense"], ["adopt"], ["record"], ["status", "--github", "x"]].map((args) => runCli(args)),
+    );
+    expect(codes.map(({ code }) => code)).toEqual([2, 2, 2, 2]);
+  });
+});
+
+describe("adopt and revert", () => {
+  it("restore the bytes and the mode of a CRLF file with a byte-order mark", async () => {
+    const saved = (text: string) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+    const local = localRepository({ [NOTES]: saved(SKILLS[NOTES]!), "feedback.md": FEEDBACK });
+    chmodSync(join(local.dir, NOTES), 0o755);
+    local.git("commit", "--quiet", "-am", "Mode");
+    const [candidate] = (await local.json("run", "feedback.md")).candidates;
+    local.commit({ "README.md": "Moved on\n" });
+    local.write("README.md", "Unsaved\n");
+    await local.json("adopt", candidate!.id, "--confirm", candidate!.confirm!);
+    expect([local.read(NOTES), statSync(join(local.dir, NOTES)).mode & 0o100]).toEqual([saved(EDITED), 0o100]);
+    expect((await local.json("revert", candidate!.id)).candidates).toMatchObject([
+      { state: "reverted", decision: "revert" },
+    ]);
+    expect([local.read(NOTES), local.read("README.md")]).toEqual([saved(SKILLS[NOTES]!), "Unsaved\n"]);
+    expect(local.git("log", "-1", "--format=%B")).toContain("This reverts commit");
+  });
+
+  it("refuse a wrong token, no token, and uncommitted changes, and merge nothing later by surprise", async () => {
+    const { local, candidate, adopt } = await withCandidate();
+    expect((await local.cli("adopt", candidate.id, "--confirm", `ADOPT:${candidate.id}:000000000000`)).code).toBe(1);
+    expect((await local.cli("adopt", candidate.id)).code).toBe(1);
+    local.write(NOTES, "Unsaved");
+    expect(await adopt()).toMatchObject({ code: 1, stderr: expect.stringContaining("uncommitted") as string });
+    expect(local.read(NOTES)).toBe("Unsaved");
+    local.git("checkout", NOTES);
+    expect((await local.json("run")).candidates).toMatchObject([{ state: "open" }]);
+    expect((await adopt()).code).toBe(0);
+  });
+
+  it("refuse a target that changed since the baseline, and offer the rebuilt candidate", async () => {
+    const { local, adopt } = await withCandidate();
+    local.commit({ [NOTES]: SKILLS[NOTES]!.replace("# Release notes", "# Notes") });
+    const main = local.git("rev-parse", "main");
+    expect(await adopt()).toMatchObject({ code: 1, stderr: expect.stringContaining("changed since") as string });
+    expect(local.git("rev-parse", "main")).toBe(main);
+    const [rebuilt] = (await local.json("status")).candidates;
+    await local.json("adopt", rebuilt!.id, "--confirm", rebuilt!.confirm!);
+    expect(local.read(NOTES)).toBe(EDITED.replace("# Release notes", "# Notes"));
+  });
+
+  it("move only the default branch while another is checked out", async () => {
+    const { local, adopt } = await withCandidate();
+    local.git("switch", "--quiet", "-c", "work");
+    await adopt();
+    expect([local.read(NOTES), `${local.git("show", `main:${NOTES}`)}\n`]).toEqual([SKILLS[NOTES], EDITED]);
+  });
+
+  it("see a merge made with git itself", async () => {
+    const { local, candidate } = await withCandidate();
+    local.git("merge", "--quiet", "--no-ff", "-m", "Merge", candidate.branch!);
+    expect((await local.json("status")).candidates).toMatchObject([{ state: "adopted", bypassed_gate: true }]);
+    await local.json("revert", candidate.id);
+    expect(local.read(NOTES)).toBe(SKILLS[NOTES]);
+  });
+});
+
+describe("propose", () => {
+  const propose = async (local: ReturnType<typeof localRepository>, target: string, text: string) => {
+    local.write("new.md", text);
+    return local.json("propose", "--target", target, "--from", "new.md", "--summary", "Change it");
+  };
+
+  it("follows a symlink, and refuses forbidden paths", async () => {
+    const local = localRepository({ "AGENTS.md": "# Rules\n", ...GROUPING_CASES });
+    symlinkSync("AGENTS.md", join(local.dir, "CLAUDE.md"));
+    local.git("add", "CLAUDE.md");
+    local.commit({ ".github/notes.md": "x\n" });
+    expect((await propose(local, "CLAUDE.md", "# Rules\n\nBe brief.\n")).candidates).toMatchObject([
+      { targets: ["AGENTS.md"] },
+    ]);
+    for (const path of [
+      ".github/notes.md",
+      "README.md",
+      "../x.md",
+      "skills/release-notes/run.sh",
+      ...Object.keys(GROUPING_CASES),
+    ]) {
+      expect(await propose(local, path, "Text\n")).toMatchObject({
+        evidence: [{ outcome: "unsupported" }],
+        candidates: [],
+      });
+    }
+  });
+
+  it("rejects what is too long or holds a secret, and writes none of it to git", async () => {
+    const local = localRepository();
+    const secret = `ghp_${"a1B2c3D4e5F6".repeat(3)}`;
+    for (const added of [
+      `Sign in with ${secret}.\n`,
+      Array.from({ length: 121 }, (_, n) => `- Item ${n}.\n`).join(""),
+    ]) {
+      expect((await propose(local, NOTES, SKILLS[NOTES] + added)).candidates).toMatchObject([
+        { decision: "reject", branch: null, state: "closed" },
+      ]);
+    }
+    expect(local.git("cat-file", "--batch-all-objects", "--batch")).not.toContain(secret);
+  });
+
+  it("is stopped by a veto, which the views show", async () => {
+    const { local, candidate } = await withCandidate();
+    await local.json("reject", candidate.id, "--reason", "Not our style");
+    expect((await propose(local, NOTES, EDITED)).candidates).toMatchObject([{ decision: "reject", branch: null }]);
+    const views = await local.json<ReturnType<typeof viewsOf>>("status");
+    expect(views).toMatchObject({ current_state: { total_candidates: 2, rejected: 2 }, pending_promote: [] });
+    expect(views.veto[0]).toMatchObject({ candidate_id: candidate.id, reason: "Not our style" });
+  });
+
+  it("waits for gate, which runs the agent command on both versions", async () => {
+    const cases = ["normal", "boundary", "neighbor"].map(
+      (type) => `  - { type: ${type}, prompt: Notes for a ${type} week, expect: [{ contains: breaking }] }`,
+    );
+    const local = localRepository(
+      { "skills/release-notes/evals/own.cases.yaml": `cases:\n${cases.join("\n")}\n` },
+      { SKILLMEND_AGENT: "cat .agents/skills/*/SKILL.md" },
+    );
+    const [candidate] = (await propose(local, NOTES, EDITED)).candidates;
+    expect(candidate?.evaluation).toMatchObject({ verdict: "none", runs: 0 });
+    expect((await local.json("gate", candidate!.id)).candidates).toMatchObject([
+      { decision: "keep", evaluation: { verdict: "passed" } },
+    ]);
+  });
+});
+
+it("takes supplied results once, and marks them", async () => {
+  const { local, candidate } = await withCandidate();
+  const results = (passes: boolean) =>
+    JSON.stringify({
+      cases: ["normal", "boundary", "neighbor"].map((type) => ({
+        id: type,
+        type,
+        critical: true,
+        baseline_pass: false,
+        candidate_pass: passes,
+      })),
+    });
+  local.write("good.json", results(true));
+  expect((await local.json("gate", candidate.id, "--evaluation", "good.json")).candidates).toMatchObject([
+    { decision: "keep", evaluation: { supplied: true } },
+  ]);
+  local.write("bad.json", results(false));
+  expect((await local.cli("gate", candidate.id, "--evaluation", "bad.json")).code).toBe(1);
+});
+
+it("records without proposing, and mines a group once two people have reported it", async () => {
+  const local = localRepository();
+  const record = (reporter: string) =>
+    local.json(
+      "record",
+      "--reporter",
+      reporter,
+      "--skill",
+      "release-notes",
+      "--summary",
+      "Breaking changes are buried",
+      "--expected",
+      "List breaking changes first.",
+    );
+  expect(await record("first")).toMatchObject({ evidence: [{ outcome: "waiting" }], candidates: [] });
+  expect((await local.json("run")).candidates).toEqual([]);
+  await record("second");
+  expect(await local.json<unknown>("mine")).toMatchObject({
+    groups: [{ skill: "skills/release-notes", reporters: 2, ready: true }],
+  });
+  expect((await local.json("run")).candidates).toMatchObject([{ evidence: [expect.any(String), expect.any(String)] }]);
+});
+
+it("improves a skill from half of its cases, and gates on the other half", async () => {
+  const cases = ["normal", "boundary", "neighbor"].flatMap((type) =>
+    ["ships", "trains"].map(
+      (topic) =>
+        `  - { id: ${type}-${topic}, type: ${type}, prompt: ${topic}-${type}, expect: [{ contains: Migration }] }`,
+    ),
+  );
+  const local = localRepository(
+    { "skills/release-notes/evals/own.cases.yaml": `cases:\n${cases.join("\n")}\n` },
+    { SKILLMEND_AGENT: "cat .agents/skills/*/SKILL.md" },
+  );
+  const { candidates } = await local.json("improve", "release-notes");
+  expect(candidates).toMatchObject([{ evaluation: { verdict: "passed" } }]);
+  const shown = await local.json<{ artifacts: { evaluation: { cases: { held_out: boolean }[] } } }>(
+    "show",
+    candidates[0]!.id,
+  );
+  expect(shown.artifacts.evaluation.cases.filter(({ held_out }) => held_out)).toHaveLength(3);
+});
+
+it("checks the working tree, with file and line", async () => {
+  const local = localRepository();
+  expect(await local.cli("check")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`${COMMITS}:11: error`) as string,
+  });
+  local.write("skills/commit-messages/references/area.md", "# Area\n");
+  expect((await local.cli("check")).code).toBe(0);
+  local.write("skills/release-notes/evals/x.cases.yaml", "cases: [");
+  expect((await local.cli("check", "release-notes")).code).toBe(1);
+});
+
+describe("the ledger", () => {
+  it.each([
+    ["a record that is not JSON", "candidates", "{"],
+    ["a newer format", "ledger.json", '{"version":2}\n'],
+  ])("with %s is an error, never an empty ledger", async (_, start, text) => {
+    const { local } = await withCandidate();
+    local.git("switch", "--quiet", "skillmend-ledger");
+    local.commit({ [local.git("ls-files", start).split("\n")[0]!]: text });
+    local.git("switch", "--quiet", "main");
+    for (const command of ["status", "run"]) {
+      expect(await local.cli(command)).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("cannot be read") as string,
+      });
+    }
+  });
+
+  it("of format 1 opens whole", async () => {
+    const local = localRepository();
+    local.git(
+      "fetch",
+      "--quiet",
+      join(import.meta.dirname, "../../fixtures/formats/1.bundle"),
+      "skillmend-ledger:skillmend-ledger",
+    );
+    const stored = JSON.parse(readFileSync("fixtures/formats/1.json", "utf8")) as Document;
+    expect((await local.json("status")).candidates).toMatchObject(stored.candidates);
+  });
+});
