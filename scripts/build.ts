@@ -1,22 +1,33 @@
-import { rm } from "node:fs/promises";
-import { build } from "esbuild";
+import { copyFile, chmod, rm, writeFile } from "node:fs/promises";
+import { build, type Plugin } from "esbuild";
 
-// Node spends most of a short run finding and reading modules, so what every run needs is bundled.
-// What only a server, a model or GitHub needs stays in node_modules, where it can be updated.
+/** zod's namespace keeps sixty translations of its messages alive, a sixth of the bundle. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup: (builder) =>
+    builder.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
+// Node spends most of a short run finding, reading and compiling modules. So what runs need goes into one script,
+// whose compiled form the launcher keeps. What only a server or a model needs stays in node_modules.
 await rm("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { skillmend: "src/cli/main.ts" },
-  outdir: "dist",
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/bundle.js",
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20",
   minifySyntax: true,
   minifyWhitespace: true,
   legalComments: "linked",
-  external: ["probot", "graphile-worker", "ai", "@ai-sdk/*", "@clack/*"],
-  banner: {
-    js: '#!/usr/bin/env node\nimport { createRequire as requireFrom } from "node:module";const require = requireFrom(import.meta.url);',
-  },
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
+  external: ["probot", "graphile-worker", "pg", "ai", "@ai-sdk/*", "@clack/*"],
+  plugins: [englishOnly],
 });
+await copyFile("scripts/launcher.cjs", "dist/skillmend.js");
+await chmod("dist/skillmend.js", 0o755);
+await writeFile("dist/package.json", '{ "type": "commonjs" }\n');

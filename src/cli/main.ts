@@ -7,18 +7,18 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
+createProgram().parseAsync().catch(fail);
+
+async function fail(error: unknown): Promise<void> {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    const [{ maskCredentials }, { printProgress }] = await Promise.all([
-      import("../text/redact.ts"),
-      import("./terminal.ts"),
-    ]);
-    const isBug = error instanceof Error && !(error instanceof SkillmendError) && process.env.DEBUG;
-    printProgress(`skillmend: ${maskCredentials((isBug && error.stack) || messageOf(error)).trim()}`);
-    process.exitCode = 1;
+    return;
   }
+  const [{ maskCredentials }, { printProgress }] = await Promise.all([
+    import("../text/redact.ts"),
+    import("./terminal.ts"),
+  ]);
+  const isBug = error instanceof Error && !(error instanceof SkillmendError);
+  printProgress(`skillmend: ${maskCredentials((isBug && error.stack) || messageOf(error)).trim()}`);
+  process.exitCode = 1;
 }

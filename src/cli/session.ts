@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { config } from "zod";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Order } from "../policy/orders.ts";
 import { openLocalProject } from "../projects/local.ts";
@@ -18,6 +19,8 @@ export interface Globals {
 
 /** `env` is empty for a command that runs no model, so that a wrong setting cannot stop it. */
 export async function openProject({ C: folder, github }: Globals, env = process.env): Promise<Project> {
+  // Compiling a schema pays off in a server, not in a run that parses with it a few times.
+  config({ jitless: true });
   const surroundings = { operator: await readOperator(env), now: () => new Date(), onProgress: printProgress };
   if (!github) return openLocalProject(folder, surroundings);
   const { openWithToken } = await import("../projects/token.ts");

@@ -3,7 +3,7 @@ import type { Spend } from "../models/model.ts";
 import type { Order } from "../policy/orders.ts";
 import type { Outcome } from "../records/evidence.ts";
 import { marker } from "./markers.ts";
-import { code, counted, paragraphs, plain } from "./text.ts";
+import { code, counted, grouped, paragraphs, plain } from "./text.ts";
 import { describeStanding } from "./verdict.ts";
 
 interface Listed {
@@ -32,7 +32,7 @@ export function renderDashboard({ waiting, open, vetoes, adopted, reverted, spen
   );
   const others = open.filter((one) => !ready.includes(one) && !pending.includes(one));
   const spent = spend
-    ? `On ${spend.day}: ${counted(spend.calls, "call")} of ${cap.calls.toLocaleString("en-US")}, and ${counted(spend.tokens, "token")} of ${cap.tokens.toLocaleString("en-US")}.`
+    ? `On ${spend.day}: ${counted(spend.calls, "call")} of ${grouped(cap.calls)}, and ${counted(spend.tokens, "token")} of ${grouped(cap.tokens)}.`
     : "No model has been called.";
   const body = paragraphs(
     `${marker("dashboard")}\n**${ready.length} ready to merge, ${pending.length} waiting for a maintainer.** So far ${adopted + reverted} adopted, of which ${reverted} reverted.`,

@@ -46,8 +46,13 @@ export function paragraphs(...parts: (string | false | null | undefined)[]): str
   return fitting.join("\n\n");
 }
 
+/** `toLocaleString` would load ICU's number data, a tenth of a short run. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
+}
+
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** "a", "a and b", "a, b and c". */
