@@ -4,10 +4,9 @@ import { drive } from "../jobs/drive.ts";
 import { LABELS } from "../messages/labels.ts";
 import { FORM_LABELS } from "../messages/setup-files.ts";
 import { fenced } from "../messages/text.ts";
-import type { Model } from "../models/model.ts";
 import { parseEnvironment, readOperator, type Environment } from "../projects/operator.ts";
 import { openWithToken } from "../projects/token.ts";
-import { SkillmendError, hasCode, messageOf } from "../records/errors.ts";
+import { hasCode, messageOf } from "../records/errors.ts";
 import { maskCredentials } from "../text/redact.ts";
 import { decideRun, readEvent } from "./action-event.ts";
 import { annotate, log } from "./action-log.ts";
@@ -56,17 +55,12 @@ async function work(env: Environment): Promise<string> {
     return run.skipped;
   }
   const started = new Date();
-  const hasTime = () => Date.now() < +started + settings.INPUT_MINUTES * 60_000;
-  const { model, ...rest } = await readOperator(env);
-  const operator = { ...rest, model: model && withDeadline(model, hasTime) };
+  // A job that stops by itself records what it has paid for. One that the runner kills would pay for it all again.
+  const operator = { ...(await readOperator(env)), deadline: new Date(+started + settings.INPUT_MINUTES * 60_000) };
   const [owner = "", repo = ""] = settings.GITHUB_REPOSITORY.split("/");
   const project = await openWithToken(owner, repo, env, { operator, now: () => new Date(), onProgress: log });
   if (run.ensuresLabels) await project.forge.ensureLabels([...FORM_LABELS, ...LABELS]);
-  const pass = await drive(
-    project,
-    { sweep: run.sweep, ...(run.byHand && { askedAt: started.toISOString() }) },
-    hasTime,
-  );
+  const pass = await drive(project, { sweep: run.sweep, askedAt: run.byHand ? started.toISOString() : undefined });
   for (const failure of new Set(pass.stalled.values())) annotate("warning", failure);
   log("Done. The job summary says where everything stands.");
   return readSummary(pass);
@@ -75,10 +69,4 @@ async function work(env: Environment): Promise<string> {
 function withInputs(env: Environment): Environment {
   const given = Object.entries(INPUTS).filter(([input]) => env[input]?.trim());
   return { ...env, ...Object.fromEntries(given.flatMap(([input, names]) => names.map((name) => [name, env[input]]))) };
-}
-
-/** A job that fails records what it has paid for. One that the runner kills would pay for it all again. */
-function withDeadline(model: Model, hasTime: () => boolean): Model {
-  const timeUp = () => new SkillmendError("model_unavailable", "The workflow's time was up.", "A later run goes on.");
-  return { id: model.id, complete: (request) => (hasTime() ? model.complete(request) : Promise.reject(timeUp())) };
 }

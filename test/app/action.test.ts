@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import EXAMPLES from "@octokit/webhooks-examples" with { type: "json" };
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { startGitHub } from "../support/github/github.ts";
@@ -13,14 +13,12 @@ import { scratchFolder } from "../support/scene.ts";
 import { COMMITS, DEAD_LINK, SKILLS, expecting } from "../support/skills.ts";
 
 type Payload = Record<string, unknown>;
-const EXAMPLES = createRequire(import.meta.url)("@octokit/webhooks-examples") as {
-  name: string;
-  examples: Payload[];
-}[];
 
 /** A payload that GitHub really sent. */
 function example(name: string, action?: string): Payload {
-  const { examples } = EXAMPLES.find((event) => event.name === name)!;
+  const { examples } = (EXAMPLES as unknown as { name: string; examples: Payload[] }[]).find(
+    (event) => event.name === name,
+  )!;
   return structuredClone(examples.find((one) => one.action === action)!);
 }
 

@@ -1,13 +1,11 @@
-import { once } from "node:events";
 import { chmodSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import type { Finding } from "../../src/cli/commands/doctor/finding.ts";
 import { renderSetupFiles } from "../../src/messages/setup-files.ts";
 import { startGitHub, type Fault } from "../support/github/github.ts";
 import { localRepository, runCli } from "../support/local.ts";
+import { startModelServer } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scene.ts";
 import { SKILLS } from "../support/skills.ts";
 
@@ -57,19 +55,9 @@ describe("doctor", () => {
   });
 
   it("tries the model with one call, and the agent with one run", async () => {
-    let calls = 0;
-    const server = createServer((_, response) => {
-      calls++;
-      response.end(JSON.stringify({ choices: [{ message: { content: "OK" }, finish_reason: "stop" }] }));
-    });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void server.close());
-    const { code, said } = await doctor(localRepository().dir, {
-      SKILLMEND_MODEL: "compatible/any",
-      SKILLMEND_MODEL_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
-      SKILLMEND_AGENT: "cat",
-    });
-    expect([code, calls, said.model?.slice(0, 3), said.agent?.slice(0, 3)]).toEqual([0, 1, "ok:", "ok:"]);
+    const { env, requests } = await startModelServer({ agent: () => "OK" });
+    const { code, said } = await doctor(localRepository().dir, { ...env, SKILLMEND_AGENT: "cat" });
+    expect([code, requests.length, said.model?.slice(0, 3), said.agent?.slice(0, 3)]).toEqual([0, 1, "ok:", "ok:"]);
   });
 });
 
@@ -109,7 +97,7 @@ describe("doctor --github", () => {
     expect(said.features).toMatch(/^failed: .*issues turned off/);
     expect(said.actions).toMatch(/^failed: .*Allow GitHub Actions/);
     expect(said.labels).toMatch(/^failed: .*skill-feedback and skill-trial/);
-    expect(said["merge methods"]).toMatch(/^failed: .*allow none/);
+    expect(said["merge methods"]).toMatch(/^note: .*no merge method/);
     expect(said.rulesets).toMatch(/^failed: .*required_signatures\./);
   });
 

@@ -24,7 +24,12 @@ export async function examineModel(env: Environment): Promise<Outcome> {
   if (!model) {
     return ["note", "None is set here, so edits come only from what reports spell out. For more, set SKILLMEND_MODEL."];
   }
-  const reply = await model.complete({ role: "judge", system: "Be brief.", messages: GREETING, maxOutputTokens: 16 });
+  const reply = await model.complete({
+    role: "agent",
+    system: "You are an assistant.",
+    messages: GREETING,
+    maxOutputTokens: 16,
+  });
   // A model that reasons first can spend so few tokens without a word.
   if (reply.text.trim() || reply.cutOff) return ["ok", `${model.id} answered.`];
   return ["failed", `${model.id} gave an empty answer. Check that SKILLMEND_MODEL names a chat model.`];
