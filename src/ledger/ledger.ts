@@ -15,6 +15,8 @@ interface Staged extends Entry {
 
 /** Sums and caches, where two writers' records do not contradict each other. */
 const ADDITIVE: readonly string[] = ["spend", "runs"];
+/** More would not fit the cache, and the processes saved no longer count. */
+const PRELOAD_LIMIT = 2000;
 
 /**
  * The records on the ledger branch at one commit, and the records and branch moves staged on top of them.
@@ -84,6 +86,13 @@ export class Ledger {
   async latest<K extends Kind>(kind: K, subject: string): Promise<Stored<K> | null> {
     const entry = this.#entries(kind, subject).at(-1);
     return entry ? this.#load(kind, entry) : null;
+  }
+
+  /** Fetches every record of these kinds with one git process, for a reader that will want them one by one. */
+  async preload(kinds: readonly Kind[]): Promise<void> {
+    const entries = kinds.flatMap((kind) => [...(this.#listing.get(kind)?.values() ?? [])].flat());
+    if (entries.length <= PRELOAD_LIMIT)
+      await Promise.all(entries.map(({ blob }) => this.#repository.blobs.read(blob)));
   }
 
   add<K extends Kind>(

@@ -1,3 +1,4 @@
+import { blobId } from "../git/blobs.ts";
 import type { Repository } from "../git/repository.ts";
 import { SkillmendError } from "../records/errors.ts";
 import { FORMAT_VERSION, LEDGER_BRANCH } from "./kinds.ts";
@@ -38,7 +39,7 @@ export async function readListing(repository: Repository, head: string | null): 
     else if (line.endsWith(".json")) throw unreadable(`${line.split("\t")[1]} is not the name of a record`);
   }
   if (!marker) throw unreadable(`${MARKER.path} is missing`);
-  if ((await repository.blobs.read(marker)).toString() !== MARKER.text) {
+  if (marker !== blobId(Buffer.from(MARKER.text), head)) {
     throw unreadable(`${MARKER.path} does not say version ${FORMAT_VERSION}`);
   }
   return rememberListing(repository, head, extendListing(new Map(), entries));

@@ -57,7 +57,7 @@ export async function criticise({ tree, skill, caseFiles }: Site, submission: Su
     vetoedAs: submission.vetoes.get(fingerprint) ?? null,
     faults: brought
       .filter(({ severity }) => severity === "error")
-      .map(({ file, line, rule }) => `${rule} at ${file}:${line}.`),
+      .map(({ file, line, rule }) => `${file}:${line} fails the rule "${rule}".`),
     secrets: [...new Set([...(await findSecrets(assessment.addedText)), ...findRedactions(assessment.addedText)])],
   };
   let rubric = "rubric" in judge ? judge.rubric : null;

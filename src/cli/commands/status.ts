@@ -1,4 +1,5 @@
 import { activeIds, readDossiers } from "../../ledger/dossier.ts";
+import type { Kind } from "../../ledger/kinds.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import { viewsOf } from "../../ledger/views.ts";
 import type { Project } from "../../reconcile/pass.ts";
@@ -9,7 +10,15 @@ import { printJson } from "../terminal.ts";
 
 export async function status(options: Globals): Promise<void> {
   const project = await openProject(options, {});
-  const ledger = await readCurrentLedger(project);
+  const ledger = await readCurrentLedger(project, [
+    "reports",
+    "proposals",
+    "candidates",
+    "rankings",
+    "executions",
+    "states",
+    "receipts",
+  ]);
   const account = await readAccount(project, ledger, ledger.subjects("reports"), ledger.subjects("states"));
   account.dossiers.sort((a, b) => (a.candidate.timestamp < b.candidate.timestamp ? -1 : 1));
   if (options.json) printJson({ ...documentOf(account), ...viewsOf(account.dossiers) });
@@ -17,10 +26,11 @@ export async function status(options: Globals): Promise<void> {
 }
 
 /** The ledger, with what a pass would add if the repository has moved on since its open receipts. Nothing is written. */
-export async function readCurrentLedger(project: Project): Promise<Ledger> {
+export async function readCurrentLedger(project: Project, wanted: Kind[] = []): Promise<Ledger> {
   const { repository, now } = project;
   const branches = await repository.readBranches();
   const ledger = await Ledger.read(repository, branches, "", now);
+  await ledger.preload(wanted);
   const tip = branches.get(repository.defaultAmong(branches));
   const isCurrent = (await readDossiers(ledger, activeIds(ledger))).every(
     ({ execution, receipt }) =>
