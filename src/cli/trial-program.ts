@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { DEFAULT_HOURS } from "../policy/trial-request.ts";
 
 export function addTrialCommands(program: Command): void {
   const trial = program.command("trial").description("find a skill's faults with virtual users");
@@ -12,21 +13,20 @@ export function addTrialCommands(program: Command): void {
     .option("--seed <text>", "a real request or an excerpt for the users' goals; repeat it for more", collect)
     .requiredOption("--intent <text>", "the abilities or risks to look at")
     .option("--role <text>", "the role that the agent plays")
-    .option("--hours <count>", "how long the trial lasts", "24")
+    .option("--hours <count>", "how long the trial lasts", DEFAULT_HOURS)
     .action(async (skill: string, _, self: Command) => {
       if (!self.getOptionValue("seed")) self.error("error: required option '--seed <text>' not specified");
       if (!self.getOptionValue("role")) self.error("error: required option '--role <text>' not specified");
       await (await steering()).plan(skill, self.optsWithGlobals());
     });
   // The plan's own names for its fields work too.
-  for (const [alias, name] of Object.entries({
-    seeds: "seed",
-    "role-description": "role",
-    "time-window-hours": "hours",
-  })) {
-    plan.addOption(new Option(`--${alias} <value>`).hideHelp());
-    plan.on(`option:${alias}`, (value: string) => plan.emit(`option:${name}`, value));
-  }
+  const alias = (flag: string, name: string, parse = (value: string): unknown => value) =>
+    plan.addOption(
+      new Option(`${flag} <value>`).hideHelp().argParser((value) => void plan.setOptionValue(name, parse(value))),
+    );
+  alias("--seeds", "seed", (seed) => collect(seed, plan.getOptionValue("seed") as string[] | undefined));
+  alias("--role-description", "role");
+  alias("--time-window-hours", "hours");
   command("check <file>", "validate a plan; exit 1 naming each wrong field").action(
     async (file: string, _, self: Command) =>
       (await import("./commands/trial-check.ts")).check(file, self.optsWithGlobals()),

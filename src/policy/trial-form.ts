@@ -5,7 +5,7 @@ import { MAX_WINDOW_HOURS, type TrialRequest } from "../records/trial-plan.ts";
 import { resolveSkill } from "../skills/catalog.ts";
 import { redact } from "../text/redact.ts";
 import { visibleText } from "../text/visible.ts";
-import { HEADINGS } from "./trial-request.ts";
+import { DEFAULT_HOURS, HEADINGS } from "./trial-request.ts";
 
 const HEADING = new RegExp(`^### (${Object.values(HEADINGS).join("|")})[ \\t]*$`, "im");
 const BULLET = /^(?:[-*+]|\d{1,3}[.)]) /m;
@@ -15,9 +15,9 @@ export function parseRequest(body: string, files: Files): { value: TrialRequest 
   if (body.length > LIMITS.reportCharacters) return { faults: [`It is over ${LIMITS.reportCharacters} characters.`] };
   const parts = visibleText(body).split(HEADING);
   const faults: string[] = [];
-  const answerTo = (heading: string) => {
+  const answerTo = (heading: string, fallback = "") => {
     const answers = parts.filter((_, at) => at % 2 === 0 && parts[at - 1]?.toLowerCase() === heading.toLowerCase());
-    const answer = (answers[0] ?? "").trim().replace(/^_No response_$/, "");
+    const answer = (answers[0] ?? "").trim().replace(/^_No response_$/, "") || fallback;
     if (answers.length > 1) faults.push(`${heading}: this heading stands twice`);
     else if (!answer) faults.push(`${heading}: is missing`);
     return answer;
@@ -27,7 +27,7 @@ export function parseRequest(body: string, files: Files): { value: TrialRequest 
   if (typed && skill === null) faults.push(`${HEADINGS.skill}: must name one skill on the default branch`);
   const [goal, seeds, intent] = [answerTo(HEADINGS.goal), answerTo(HEADINGS.seeds), answerTo(HEADINGS.intent)];
   const role_description = answerTo(HEADINGS.role_description);
-  const window = answerTo(HEADINGS.time_window_hours);
+  const window = answerTo(HEADINGS.time_window_hours, DEFAULT_HOURS);
   const time_window_hours = Number(/^([\d.]{1,9}) ?(?:h|hours?|小时)?$/i.exec(window)?.[1]);
   if (window && !(time_window_hours > 0 && time_window_hours <= MAX_WINDOW_HOURS))
     faults.push(`${HEADINGS.time_window_hours}: must be a number above 0, and at most ${MAX_WINDOW_HOURS}`);

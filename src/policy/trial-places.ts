@@ -16,6 +16,7 @@ export function planPath(skill: Skill, id: string): string {
   return `${candidateBranch(skill, id).replace("skillmend/", PLANS)}.yaml`;
 }
 
-export function isPlanPath(path: string): boolean {
-  return path.startsWith(PLANS) && /\.ya?ml$/i.test(path);
+/** A planner's file is named after its trial, so a fork or a clone with another ledger does not run it again. */
+export function isHandWrittenPlan(path: string): boolean {
+  return path.startsWith(PLANS) && /\.ya?ml$/i.test(path) && !/-[0-9a-f]{10}\.yaml$/.test(path);
 }

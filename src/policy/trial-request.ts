@@ -1,6 +1,7 @@
 import type { Issue } from "../forge/forge.ts";
 
 export const TRIAL_LABEL = "skill-trial";
+export const DEFAULT_HOURS = "24";
 
 /** The issue form's headings, by the plan's field. */
 export const HEADINGS = {

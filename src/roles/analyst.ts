@@ -51,7 +51,7 @@ export function analyse(model: Model, file: PlanFile, skillText: string, transcr
     system: SYSTEM,
     prompt: prompt.join("\n\n"),
     schema: z.object({
-      scores: z.array(z.object({ dimension: z.enum(dimensions), reason: z.string(), score: z.number().min(1).max(5) })),
+      scores: z.array(z.object({ dimension: z.enum(dimensions), reason: z.string(), score: z.int().min(1).max(5) })),
       findings: z.array(findingSchema),
       summary: z.string(),
       criteria_met: z.boolean(),

@@ -44,6 +44,8 @@ export async function plan(typed: string, options: Globals & Request): Promise<v
   const { number } = overview.issues.find((open) => open.body === body) ?? (await project.forge.createIssue(draft));
   const { ledger } = await reconcile(project);
   const ids = listTrials(ledger).flatMap(({ id, issue }) => (issue === number ? id : []));
+  if (ids.length === 0)
+    throw new SkillmendError("refused", `No trial came of issue ${number}.`, "Use a token with write permission.");
   await advance(seen, ids, [], options);
 }
 
@@ -62,6 +64,9 @@ export async function revise(typed: string, options: Globals & { feedback: strin
 export async function approve(typed: string, options: Globals): Promise<void> {
   const { pass, trial } = await prepare(typed, options);
   const { forge, hosted } = pass.project;
+  // Committing a hand-written plan has approved it.
+  if (trial.state === "running" && !trial.branch) return show(pass, [trial.id], options);
+  if (trial.approval?.faults.length) throw unusable(trial, trial.approval.faults);
   const pull = pass.pulls.get(planBranch(trial.id));
   if (!pull || !isUnderReview(trial)) throw refusal(tooLate(trial));
   const parsed = await readPlan(pass, pull.head, trial.file);

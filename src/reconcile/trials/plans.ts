@@ -1,4 +1,3 @@
-import type { Files } from "../../records/files.ts";
 import { LIMITS } from "../../records/limits.ts";
 import type { PlanFile } from "../../records/trial-plan.ts";
 import type { Pass } from "../pass.ts";
@@ -6,8 +5,8 @@ import type { Pass } from "../pass.ts";
 type ParsedPlan = { value: PlanFile } | { faults: string[] };
 
 /** A plan as it stands in a commit, with its skill as a folder of that commit. */
-export async function readPlan({ project }: Pick<Pass, "project">, commit: string, path: string): Promise<ParsedPlan> {
-  const tree: Files = await project.repository.readTree(commit);
+export async function readPlan({ project }: Pass, commit: string, path: string): Promise<ParsedPlan> {
+  const tree = await project.repository.readTree(commit);
   if (!tree.has(path)) return { faults: ["the file is missing"] };
   const text = await tree.read(path);
   if (Buffer.byteLength(text) > LIMITS.fileBytes) return { faults: ["the file is too large"] };

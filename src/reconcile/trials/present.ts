@@ -17,14 +17,15 @@ import { readPlan } from "./plans.ts";
 import { findIssue, findNewRequests, isByMaintainer, readRequest } from "./requests.ts";
 import { OUTBOX, readShelf } from "./shelf.ts";
 
-/** Makes the forge show each trial. Returns whether it opened an issue that a further pass must see. */
+/** Makes the forge show each trial. Returns whether it opened an issue or a pull request, which a further pass must see. */
 export async function presentTrials(pass: Pass, attempts: Attempts): Promise<boolean> {
   const { ledger, branches } = pass;
   let isStale = false;
   for (const issue of findNewRequests(pass)) await attempts.succeeds(() => presentRefusal(pass, issue));
   for (const trial of await readActiveTrials(ledger)) {
-    const isShown = await attempts.succeeds(() => presentTrial(pass, trial));
-    if (isShown && (trial.issue === null || trial.state === "completed")) isStale = true;
+    const lacksPull = isUnderReview(trial) && !pass.pulls.has(planBranch(trial.id));
+    const opensThread = lacksPull || trial.issue === null || trial.state === "completed";
+    if ((await attempts.succeeds(() => presentTrial(pass, trial))) && opensThread) isStale = true;
   }
   // Not only as it settles: a conversation that was under way can bring the branch back.
   for (const { id, settled } of listTrials(ledger)) {

@@ -1,6 +1,6 @@
 import type { Issue } from "../../forge/forge.ts";
 import { listTrials, newTrial, saveTrial } from "../../ledger/trials.ts";
-import { isPlanPath, planPath } from "../../policy/trial-places.ts";
+import { isHandWrittenPlan, planPath } from "../../policy/trial-places.ts";
 import { isTrialRequest } from "../../policy/trial-request.ts";
 import { idOf } from "../../records/ids.ts";
 import { resolveSkill } from "../../skills/catalog.ts";
@@ -16,7 +16,7 @@ export async function admitTrials(pass: Pass): Promise<void> {
     saveTrial(ledger, newTrial({ id, skill: skill.path, issue: issue.number, file: planPath(skill, id) }));
   }
   const known = new Set(listTrials(ledger).map(({ fileId }) => fileId));
-  for (const file of tree.paths.filter((path) => isPlanPath(path) && !known.has(idOf(path)))) {
+  for (const file of tree.paths.filter((path) => isHandWrittenPlan(path) && !known.has(idOf(path)))) {
     // No blob has been looked at yet, so following the trial validates it.
     const approval = { commit: tree.commit, blob: "", faults: [] };
     saveTrial(ledger, { ...newTrial({ id: idOf("trial", file), skill: null, issue: null, file }), approval });
