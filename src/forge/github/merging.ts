@@ -12,6 +12,8 @@ const RulesReply = z.array(
   }),
 );
 
+/** As the workflow that `skillmend init` writes names it. */
+const OWN_JOB = "skillmend";
 const MOVED = passing("Its branch has moved since it was gated.");
 
 export async function readMergeObstacle(api: Api, pull: Pull, ownRunId?: number | string) {
@@ -67,10 +69,13 @@ async function readCheckObstacle(api: Api, { pull, mergeState }: PullDetails, ow
     api.readAll("/commits/{ref}/check-runs", { ref, filter: "latest" }, RunsReply).catch(nullOn(403)),
     api.readAll("/commits/{ref}/status", { ref }, CombinedStatusReply).catch(nullOn(403)),
   ]);
-  const isOwnRun = (url: string) => ownRunId !== undefined && `${url}/`.includes(`/actions/runs/${ownRunId}/`);
+  // The workflow's earlier runs count as its own too: its concurrency group cancels them by design.
+  const isOwnRun = ({ details_url, name, app }: z.output<typeof RunsReply>[number]) =>
+    ownRunId !== undefined &&
+    (`${details_url}/`.includes(`/actions/runs/${ownRunId}/`) || (name === OWN_JOB && app?.slug === "github-actions"));
   const others = [
     ...(runs ?? [])
-      .filter((run) => !isOwnRun(run.details_url))
+      .filter((run) => !isOwnRun(run))
       .map(({ name, status, conclusion }) => ({ name, state: status === "completed" ? conclusion : "pending" })),
     ...(statuses ?? []).map(({ context, state }) => ({ name: context, state })),
   ].filter(({ name, state }) => name !== CHECK_NAME && !["success", "neutral", "skipped"].includes(state));
@@ -84,7 +89,7 @@ async function readCheckObstacle(api: Api, { pull, mergeState }: PullDetails, ow
 }
 
 /** The allowed methods, or why there is none. A merge commit comes first: it keeps the gated commit in history. */
-async function readMergeMethods(api: Api, branch: string): Promise<string[] | MergeObstacle> {
+export async function readMergeMethods(api: Api, branch: string): Promise<string[] | MergeObstacle> {
   const { mergeMethods } = await api.readRepository();
   // Plans and servers without rulesets refuse the question.
   const rules = (await api.readAll("/rules/branches/{branch}", { branch }, RulesReply).catch(nullOn(403, 404))) ?? [];
