@@ -26,6 +26,7 @@ export class Cache<Value> {
   /** Least recently used first. */
   readonly #entries = new Map<string, Entry<Value>>();
   readonly #removals = new Map<string, Promise<void>>();
+  #isCrowded = false;
 
   private constructor(folder: string, limits: Limits) {
     this.#folder = folder;
@@ -41,8 +42,9 @@ export class Cache<Value> {
     return cache;
   }
 
-  holds(key: string): boolean {
-    return this.#entries.get(key)?.value !== undefined;
+  /** Whether the value is here, or nothing has yet had to make way for another. */
+  hasRoomFor(key: string): boolean {
+    return !this.#isCrowded || this.#entries.get(key)?.value !== undefined;
   }
 
   async use<Result>(key: string, open: (folder: string) => Value, work: (value: Value) => Promise<Result>) {
@@ -71,6 +73,7 @@ export class Cache<Value> {
     const entries = [...this.#entries.values()];
     let count = entries.filter(({ value }) => value !== undefined).length;
     let bytes = entries.reduce((sum, entry) => sum + entry.bytes, 0);
+    this.#isCrowded ||= count > this.#limits.count || bytes > this.#limits.bytes;
     const removals: Promise<void>[] = [];
     for (const [key, entry] of this.#entries) {
       if (entry.users > 0) continue;

@@ -11,6 +11,7 @@ import type { Cache } from "./cache.ts";
 import type { GitHubApp } from "./github-app.ts";
 import { fieldsOf, type Log } from "./log.ts";
 import { Onboarding } from "./onboarding.ts";
+import { QuietRepositories } from "./quiet.ts";
 import { decideRetries, isLasting } from "./setbacks.ts";
 
 /** A repository that is open in this process. */
@@ -37,24 +38,21 @@ export class Tasks {
   readonly #parts: Parts;
   /** What last stopped each repository, until a task of it succeeds. */
   readonly #setbacks = new Map<number, unknown>();
+  readonly #quiet = new QuietRepositories();
 
   constructor(parts: Parts) {
     this.#parts = parts;
   }
 
   async perform(task: Task): Promise<Task[]> {
-    const { cache, log } = this.#parts;
+    const { log } = this.#parts;
     const { kind, target, sweep } = task;
     const last = this.#setbacks.get(target.id);
     // Asking again before the time that GitHub named can prolong a rate limit.
     if (last instanceof RateLimited && last.retryAt > new Date()) return decideRetries(task, last, Date.now());
     const start = Date.now();
     try {
-      const following = await cache.use(
-        cacheKeyOf(target),
-        (directory) => this.#open(target, directory),
-        (resident) => (kind === "pass" ? this.#pass(task, resident) : this.#work(task, resident)),
-      );
+      const following = await (kind === "pass" ? this.#pass(task) : this.#use(target, (one) => this.#work(task, one)));
       this.#setbacks.delete(target.id);
       const fields = { task: kind, repository: target.fullName, sweep, ms: Date.now() - start };
       log(sweep && following.length === 0 ? "debug" : "info", "Task done", fields);
@@ -65,15 +63,23 @@ export class Tasks {
     }
   }
 
-  async #pass({ target, sweep }: Task, resident: Resident): Promise<Task[]> {
-    const { project, onboarding, inTurn } = resident;
-    return inTurn(async () => {
-      const pass = await reconcile(project, { sweep, stage: (staging) => onboarding.ensureLabels(staging) });
-      const following: Task[] = pass.jobs.length > 0 ? [{ kind: "work", target, sweep }] : [];
-      // The new pull request needs its check, and the app's own webhooks are ignored.
-      if (await onboarding.ensurePull(pass)) following.push({ kind: "pass", target, sweep });
-      return following;
-    });
+  async #pass({ target, sweep }: Task): Promise<Task[]> {
+    const { app, cache } = this.#parts;
+    const following: Task[] = [];
+    const runPass = () =>
+      this.#use(target, ({ project, onboarding, inTurn }) =>
+        inTurn(async () => {
+          const pass = await reconcile(project, { sweep, stage: (staging) => onboarding.ensureLabels(staging) });
+          if (pass.jobs.length > 0) following.push({ kind: "work", target, sweep });
+          // The new pull request needs its check, and the app's own webhooks are ignored.
+          if (await onboarding.ensurePull(pass)) following.push({ kind: "pass", target, sweep });
+          return pass;
+        }),
+      );
+    const key = cacheKeyOf(target);
+    if (!sweep || cache.hasRoomFor(key)) await runPass();
+    else await this.#quiet.sweep(key, app.accessTo(target.installation).client, target.fullName, runPass);
+    return following;
   }
 
   /** A job is a closure over its pass, so no queue can carry it. A dry run names it again, in any process. */
@@ -90,6 +96,19 @@ export class Tasks {
     const isRepeat = resident.lastJob === job.key;
     resident.lastJob = stoppedBy ? undefined : job.key;
     return [isRepeat ? { ...next, notBefore: Date.now() + FRUITLESS_MILLISECONDS } : next];
+  }
+
+  #use<Result>(target: Target, work: (resident: Resident) => Promise<Result>): Promise<Result> {
+    const open = (directory: string) => this.#open(target, directory);
+    return this.#parts.cache.use(cacheKeyOf(target), open, async (resident) => {
+      try {
+        return await work(resident);
+      } catch (error) {
+        // Git fails first, and in prose. If the token is refused or the repository is gone, the API says so by code.
+        if (!(error instanceof SkillmendError)) await resident.project.forge.readRepository();
+        throw error;
+      }
+    });
   }
 
   #open({ installation, fullName, cloneUrl }: Target, directory: string): Resident {

@@ -1,21 +1,13 @@
 import { createHmac, generateKeyPairSync } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { startService } from "../../src/app/service.ts";
 import type { Environment } from "../../src/projects/operator.ts";
 import { startGitHub, type LoopbackGitHub, type WebhookEvent } from "./github/github.ts";
+import { scratchFolder } from "./scene.ts";
 
-export const WEBHOOK_SECRET = "a secret for the tests";
+const WEBHOOK_SECRET = "a secret for the tests";
 let privateKey: string | undefined;
-
-export async function scratchFolder(): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "skillmend-app-"));
-  onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));
-  return folder;
-}
 
 export async function openGitHub(): Promise<LoopbackGitHub> {
   const github = await startGitHub();
@@ -23,7 +15,7 @@ export async function openGitHub(): Promise<LoopbackGitHub> {
   return github;
 }
 
-export async function appEnvironment(github: LoopbackGitHub, more: Environment = {}) {
+export function appEnvironment(github: LoopbackGitHub, more: Environment = {}) {
   privateKey ??= generateKeyPairSync("rsa", { modulusLength: 2048 })
     .privateKey.export({ type: "pkcs1", format: "pem" })
     .toString();
@@ -35,7 +27,7 @@ export async function appEnvironment(github: LoopbackGitHub, more: Environment =
     PORT: "0",
     GITHUB_API_URL: github.url,
     SKILLMEND_PACE_WRITES: "false",
-    SKILLMEND_CACHE: await scratchFolder(),
+    SKILLMEND_CACHE: scratchFolder(),
     ...more,
   };
 }
@@ -46,7 +38,7 @@ export async function until(isDone: () => unknown, milliseconds = 20): Promise<v
 
 /** The real app, in this process, until the test ends. It has begun its first sweep. */
 export async function startApp(github: LoopbackGitHub, more: Environment = {}) {
-  const env = await appEnvironment(github, more);
+  const env = appEnvironment(github, more);
   const log: Record<string, unknown>[] = [];
   const service = await startService("serve", env, (line) => log.push(JSON.parse(line) as Record<string, unknown>));
   let stopped: Promise<boolean> | undefined;

@@ -12,7 +12,7 @@ interface Liveness {
 const LOOK_MILLISECONDS = 2000;
 /** So that PostgreSQL notices within a minute a machine that vanished without closing its connection. */
 const KEEPALIVE = "set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3";
-const HOLD = "select pg_advisory_lock(hashtextextended(id, 0)) from unnest($1::text[]) id";
+const HOLD = "select pg_try_advisory_lock(hashtextextended(id, 0)) from unnest($1::text[]) id";
 
 /**
  * graphile-worker leaves a killed worker's repositories locked for four hours. So each process holds advisory locks,
@@ -29,8 +29,8 @@ export async function keepAlive(utils: WorkerUtils, { schema, pools, signal, onE
     try {
       await utils.withPgClient(async (client) => {
         await client.query(KEEPALIVE);
-        await client.query(HOLD, [pools]);
         while (!signal.aborted) {
+          await client.query(HOLD, [pools]);
           const { rows } = await client.query<{ locked_by: string }>(findDead, [pools]);
           if (rows.length > 0) {
             await utils.forceUnlockWorkers(rows.map(({ locked_by }) => locked_by));

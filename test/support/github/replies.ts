@@ -26,6 +26,7 @@ export function repositoryReply(repo: Repo): Reply<"full-repository"> {
     html_url: `${repo.host.url}/${repo.fullName}`,
     clone_url: repo.cloneUrl,
     default_branch: settings.defaultBranch,
+    pushed_at: repo.pushedAt,
     archived: settings.archived,
     disabled: false,
     has_issues: settings.hasIssues,

@@ -34,6 +34,7 @@ export class LoopbackRepository extends Tracker {
   readonly permissions: Record<string, "admin" | "write" | "read" | "none"> = { [MAINTAINER]: "write" };
   readonly formerNames: string[] = [];
   fullName: string;
+  pushedAt: string | undefined;
   private readonly allChecks: StoredCheck[] = [];
   private heads: Map<string, string>;
   private lastChange = 0;
@@ -215,6 +216,7 @@ export class LoopbackRepository extends Tracker {
     for (const branch of new Set([...old.keys(), ...this.heads.keys()])) {
       const [before = NO_COMMIT, after = NO_COMMIT] = [old.get(branch), this.heads.get(branch)];
       if (before === after) continue;
+      this.pushedAt = this.stamp();
       const [created, deleted] = [before === NO_COMMIT, after === NO_COMMIT];
       this.emit("push", undefined, by, { extra: { ref: `refs/heads/${branch}`, before, after, created, deleted } });
       for (const pull of this.pulls) {
