@@ -6,10 +6,13 @@ import { readOwnAddress } from "../../src/cli/commands/init-address.ts";
 import { parseReport } from "../../src/feedback/report.ts";
 import { renderSetupFiles } from "../../src/messages/setup-files.ts";
 import { STARTING_CONFIG } from "../../src/messages/setup/config.ts";
+import { parseRequest } from "../../src/policy/trial-form.ts";
 import { configSchema } from "../../src/records/config.ts";
 import { KINDS_OF_PROBLEM, SEVERITIES } from "../../src/records/vocabulary.ts";
 import { localRepository, runCli } from "../support/local.ts";
+import { memoryFiles } from "../support/memory-files.ts";
 import { scratchFolder } from "../support/scene.ts";
+import { SKILLS } from "../support/skills.ts";
 
 const WORKFLOW = ".github/workflows/skillmend.yml";
 type Result = { skills: string[]; files: { path: string; written: boolean }[]; action: string | null; next: string[] };
@@ -60,8 +63,12 @@ describe("init", () => {
 });
 
 describe("the files", () => {
-  type Field = { type: string; attributes: { label: string; render?: string; options?: string[] } };
-  const [form] = renderSetupFiles({ skills: ['odd: "name" #1'], workflow: null });
+  type Field = {
+    type: string;
+    attributes: { label: string; render?: string; options?: string[] };
+    validations?: { required: boolean };
+  };
+  const [form, trialForm] = renderSetupFiles({ skills: ['odd: "name" #1'], workflow: null });
   const fields = (parse(form!.text) as { body: Field[] }).body.filter(({ type }) => type !== "markdown");
   const optionsOf = (label: string) => fields.find(({ attributes }) => attributes.label === label)!.attributes.options!;
 
@@ -102,6 +109,18 @@ describe("the files", () => {
       ).flat();
     expect((await read("Kind")).map(({ kind }) => kind).sort()).toEqual(KINDS_OF_PROBLEM.toSorted());
     expect((await read("Severity")).map(({ severity }) => severity)).toEqual(SEVERITIES);
+  });
+
+  it("have a trial form whose required answers are enough", () => {
+    const { body } = parse(trialForm!.text) as { body: Field[] };
+    const sections = body.map(
+      ({ attributes, validations }) =>
+        `### ${attributes.label}\n\n${validations?.required ? "release-notes" : "_No response_"}`,
+    );
+    expect(parseRequest(sections.join("\n\n"), memoryFiles(SKILLS))).toHaveProperty(
+      "value.skill",
+      "skills/release-notes",
+    );
   });
 
   it("show the true defaults in the configuration's comments", () => {

@@ -101,16 +101,22 @@ ${skillField(skills, "Its name or folder.", true)}
     attributes:
       label: Seeds
       description: Requests that real users make, one to a line.
+    validations:
+      required: true
   - type: textarea
     id: intent
     attributes:
       label: Intent
       description: What those users want to get done.
+    validations:
+      required: true
   - type: textarea
     id: role
     attributes:
       label: Role description
       description: Who they are, what they know and how they write.
+    validations:
+      required: true
   - type: input
     id: hours
     attributes:
