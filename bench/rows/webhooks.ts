@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { buildSync } from "esbuild";
+import type { WebhookEvent } from "../../test/support/github/github.ts";
+import { startModelServer } from "../../test/support/model-server.ts";
+import { HELPFUL, MIGRATION } from "../../test/support/script.ts";
+import { using } from "../doors/door.ts";
+import { addRepository, countGated, fileReport, openApp } from "../doors/hosted.ts";
+import { sign, startServer, type Server } from "../doors/server.ts";
+import { TINY } from "../inputs/repository.ts";
+import { figure, outcome, section, time, times, within } from "../markdown.ts";
+import { execute, interleave, quantile } from "../measure.ts";
+
+const ROUNDS = 3;
+const PER_SECOND = 200;
+const SECONDS = 5;
+const WARM_UP = 100;
+const REPOSITORIES = 4;
+/** So that the jobs last as long as the load. */
+const AGENT_MILLISECONDS = 150;
+const DOORS = join(import.meta.dirname, "../doors");
+
+export async function webhooks(): Promise<string> {
+  const model = await startModelServer({
+    ...HELPFUL,
+    agent: (request) => sleep(AGENT_MILLISECONDS, HELPFUL.agent?.(request)),
+  });
+  let events: WebhookEvent[] = [];
+  let lost = 0;
+
+  const loadApp = () =>
+    using(openApp(TINY, model.env), async ({ github, server, answer }) => {
+      while (github.repositories.length < REPOSITORIES) await addRepository(github, TINY);
+      for (const repo of github.repositories) fileReport(repo, MIGRATION);
+      events = github.events.splice(0);
+      const callsBefore = model.requests.length;
+      const figures = await load(server, events);
+      const calls = model.requests.length - callsBefore;
+      assert(calls > 0, "No job ran under the load.");
+      await answer("issues");
+      lost += figures.lost + github.repositories.filter((repo) => countGated(repo, "passed") !== 1).length;
+      return { ...figures, calls, megabytes: server.readPeakMegabytes() };
+    });
+  // Compiled first, since a TypeScript loader would add to the baseline's memory.
+  const [compiled] = buildSync({ entryPoints: [join(DOORS, "empty-probot.ts")], write: false }).outputFiles;
+  const loadEmpty = () =>
+    using(startServer(["--input-type=module", "-e", compiled?.text ?? ""]), async (server) => {
+      const figures = await load(server, events);
+      assert.equal(figures.lost, 0);
+      return { ...figures, calls: 0, megabytes: server.readPeakMegabytes() };
+    });
+
+  const { app, empty } = await interleave(ROUNDS, { app: loadApp, empty: loadEmpty });
+  const memory = [`${figure(empty.megabytes)} MB`, `${figure(app.megabytes)} MB`];
+  return section(
+    "Webhooks while jobs run",
+    `${PER_SECOND} signed \`issues\` events a second for ${SECONDS} s, over ${REPOSITORIES} repositories that each have a report to take to a
+    verdict (${app.calls} model calls fell inside the load); medians of ${ROUNDS}. Lost is every answer but 200 and every report left
+    without a verdict, in all rounds. Memory is the server's own, without its git processes.`,
+    ["Figure", "Empty Probot app", "`skillmend serve`", "Ratio", "Target"],
+    [
+      ["Median", time(empty.median), time(app.median), times(app.median / empty.median), ""],
+      ["p99", time(empty.p99), time(app.p99), ...within(2, app.p99, empty.p99)],
+      ["Lost", empty.lost, lost, "", outcome("none", lost === 0)],
+      [
+        "Peak resident memory",
+        ...memory,
+        times(app.megabytes / empty.megabytes),
+        outcome("under 300 MB", app.megabytes < 300),
+      ],
+    ],
+  );
+}
+
+async function load({ webhookUrl: url }: Server, events: WebhookEvent[]) {
+  const deliveries = Array.from({ length: WARM_UP + PER_SECOND * SECONDS }, (_, index) => {
+    const { name, payload } = events[index % events.length] as WebhookEvent;
+    // Nothing acts on a ping, so the jobs start with the measured part.
+    return sign({ id: randomUUID(), name: index < WARM_UP ? "ping" : name, payload });
+  });
+  const input = JSON.stringify({ url, perSecond: PER_SECOND, deliveries });
+  const printed = await execute([process.execPath, "--import", "tsx", join(DOORS, "send-webhooks.ts")], { input });
+  const latencies = (JSON.parse(printed) as (number | null)[]).slice(WARM_UP);
+  const answered = latencies.filter((ms) => ms !== null);
+  return { median: quantile(answered, 0.5), p99: quantile(answered, 0.99), lost: latencies.length - answered.length };
+}
