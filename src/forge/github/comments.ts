@@ -37,13 +37,11 @@ export class Comments {
     this.recentCommands = [];
   }
 
-  readRecent(page = 1): Promise<Page<DatedComment>> {
-    return this.api.readPage(
-      "/issues/comments",
-      { sort: "updated", direction: "desc", page },
-      CommentsReply,
-      page === 1,
-    );
+  /** GitHub's description allows a 404 here. Each thread's own comments are then read singly. */
+  async readRecent(page = 1): Promise<Page<DatedComment>> {
+    const params = { sort: "updated", direction: "desc", page };
+    const reading = this.api.readPage("/issues/comments", params, CommentsReply, page === 1);
+    return (await reading.catch(nullOn(404))) ?? { items: [], more: false, time: Date.now() };
   }
 
   async update(first: Page<DatedComment>): Promise<void> {

@@ -19,7 +19,7 @@ export class Memory {
   readonly comments: Comments;
   private readonly api: Api;
   private readonly sync: ThreadSync;
-  private readonly writers = new Map<string, { canWrite: boolean; until: number }>();
+  private readonly writers = new Map<string, { canWrite: Promise<boolean>; until: number }>();
   /** What the probes showed last. Without it, nothing is trusted. */
   private seen: { repository: Repository; lists: unknown } | undefined;
   private refreshing: Promise<Repository> | undefined;
@@ -56,13 +56,16 @@ export class Memory {
     this.threads.writeFailed = true;
   }
 
-  async canWrite(username: string): Promise<boolean> {
+  /** Questions about one login that are asked together share one request. */
+  canWrite(username: string): Promise<boolean> {
     const known = this.writers.get(username);
     if (known && this.time < known.until) return known.canWrite;
-    const route = "/collaborators/{username}/permission";
-    const reply = await this.api.read(route, { username }, PermissionReply).catch(nullOn(404));
-    const canWrite = ["admin", "maintain", "write"].includes(reply?.permission ?? "none");
+    const canWrite = this.api
+      .read("/collaborators/{username}/permission", { username }, PermissionReply)
+      .catch(nullOn(404))
+      .then((reply) => ["admin", "maintain", "write"].includes(reply?.permission ?? "none"));
     this.writers.set(username, { canWrite, until: this.time + PERMISSION_MILLISECONDS });
+    canWrite.catch(() => this.writers.delete(username));
     return canWrite;
   }
 

@@ -52,7 +52,8 @@ export class ThreadSync {
     this.acceptListed(recent.items);
     await this.confirmWrites(listed);
     for (const { row } of threads.where((entry) => entry.provisional)) threads.renew(row);
-    threads.complete = !recent.more;
+    // A list that is shorter than the repository's own count is no proof that a pull request does not exist.
+    threads.complete = !recent.more && this.countHidden(openCount) <= 0;
 
     const countHolds = this.hidden.certain && this.countHidden(openCount) === this.hidden.count;
     if (recent.more && !(showsEveryChange && countHolds)) await this.listOpen(openCount);
