@@ -75,7 +75,9 @@ async function soak({ annotate }: TestContext, github: LoopbackGitHub, env: Envi
       .map((verdict) => `open gate:keep risk:low eval:${verdict} success`),
     comments: issues.map(() => [[true]]),
   }));
-  await expect.poll(() => reported.map(outcomeOf), { timeout: TIMEOUT - 60_000, interval: 500 }).toEqual(wanted);
+  await expect
+    .poll(() => reported.map(outcomeOf), { timeout: TIMEOUT - 60_000, interval: REPOSITORIES * 20 })
+    .toEqual(wanted);
   const figures = { ...faults.tally, requests: github.requests.length, seconds: (Date.now() - started) / 1000 };
 
   // Nothing that is still queued, nor a fresh start, may add to it.
