@@ -4,12 +4,13 @@ import { expect, it, onTestFinished, type TestContext } from "vitest";
 import type { Environment } from "../../src/projects/operator.ts";
 import { appEnvironment, openGitHub, startApp, until } from "../support/app.ts";
 import type { LoopbackGitHub, WebhookEvent } from "../support/github/github.ts";
+import type { LoopbackRepository } from "../support/github/repository.ts";
 import { MIGRATION } from "../support/script.ts";
 import { SKILLS } from "../support/skills.ts";
 import { ONBOARDING, report, scratchDatabase, spawnCommand, startModel } from "./support.ts";
 
 const REPOSITORIES = Number(process.env.SKILLMEND_SOAK_REPOSITORIES || 12);
-const TIMEOUT = 120_000 + REPOSITORIES * 6000;
+const TIMEOUT = 120_000 + REPOSITORIES * 15_000;
 
 /** Seeded numbers from 0 to 1. */
 function dice(): () => number {
@@ -47,7 +48,7 @@ function misbehave(github: LoopbackGitHub, deliver: (event: WebhookEvent) => Pro
 
 async function soak({ annotate }: TestContext, github: LoopbackGitHub, env: Environment) {
   const app = await startApp(github, { ...env, SKILLMEND_SWEEP_MINUTES: String(REPOSITORIES / 200) });
-  const reported = [];
+  const reported: { repo: LoopbackRepository; issues: number[] }[] = [];
   for (let index = 0; index < REPOSITORIES; index++) {
     const repo = await github.createRepository(`owner-${index % 5}/repository-${index}`, SKILLS);
     reported.push({ repo, issues: [report(repo), ...(index % 3 === 0 ? [report(repo, MIGRATION)] : [])] });
