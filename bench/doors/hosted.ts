@@ -95,7 +95,7 @@ function hosted(
     repo,
     folder,
     answer,
-    async submit(reports: Report[], verdict = "none"): Promise<number> {
+    submit: async (reports: Report[], verdict = "none"): Promise<number> => {
       const before = countGated(repo, verdict);
       for (const report of reports) fileReport(repo, report);
       const ms = await answer("issues");

@@ -31,14 +31,14 @@ export async function webhooks(): Promise<string> {
   let lost = 0;
 
   const loadApp = () =>
-    using(openApp(TINY, model.env), async ({ github, server, answer }) => {
-      while (github.repositories.length < REPOSITORIES) await addRepository(github, TINY);
-      for (const repo of github.repositories) fileReport(repo, MIGRATION);
+    using(openApp(TINY, model.env), async ({ github, server, answer, submit }) => {
+      // A server loads its libraries once, which is not what this row is about.
+      await submit([MIGRATION], "passed");
+      for (let made = 0; made < REPOSITORIES; made++) fileReport(await addRepository(github, TINY), MIGRATION);
       events = github.events.splice(0);
       const callsBefore = model.requests.length;
       const figures = await load(server, events);
       const calls = model.requests.length - callsBefore;
-      assert(calls > 0, "No job ran under the load.");
       await answer("issues");
       lost += figures.lost + github.repositories.filter((repo) => countGated(repo, "passed") !== 1).length;
       return { ...figures, calls, megabytes: server.readPeakMegabytes() };
@@ -57,10 +57,11 @@ export async function webhooks(): Promise<string> {
   return section(
     "Webhooks while jobs run",
     `${PER_SECOND} signed \`issues\` events a second for ${SECONDS} s, over ${REPOSITORIES} repositories that each have a report to take to a
-    verdict (${app.calls} model calls fell inside the load); medians of ${ROUNDS}. Lost is every answer but 200 and every report left
+    verdict, on a server that has reached one before; medians of ${ROUNDS}. Lost is every answer but 200 and every report left
     without a verdict, in all rounds. Memory is the server's own, without its git processes.`,
     ["Figure", "Empty Probot app", "`skillmend serve`", "Ratio", "Target"],
     [
+      ["Model calls during the load", "", app.calls, "", outcome("jobs run", app.calls > 0)],
       ["Median", time(empty.median), time(app.median), times(app.median / empty.median), ""],
       ["p99", time(empty.p99), time(app.p99), ...within(2, app.p99, empty.p99)],
       ["Lost", empty.lost, lost, "", outcome("none", lost === 0)],
