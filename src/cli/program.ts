@@ -67,6 +67,9 @@ export function createProgram(): Command {
   command("reject <id>", "close a candidate, and veto its edit")
     .option("--reason <text>", "kept with the veto")
     .action(decide);
+  command("reopen <id>", "lift a rejected candidate's veto").action(async (id: string, _, self: Command) =>
+    (await import("./commands/decide.ts")).reopen(id, self.optsWithGlobals()),
+  );
   command("promote <id>", "make a waiting candidate ready to merge").action(decide);
   command("revert <id>", "undo an adopted candidate").option("--reason <text>", "kept with the veto").action(decide);
 

@@ -1,10 +1,9 @@
-import { asText } from "../git/tree.ts";
-import { loadChanges } from "../ledger/changes.ts";
+import { readEdit } from "../ledger/changes.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import { renderDiff } from "../messages/diff.ts";
 import type { Pass, Project } from "../reconcile/pass.ts";
 import { readLines } from "../reconcile/present-issues.ts";
-import { SkillmendError, hasCode } from "../records/errors.ts";
+import { SkillmendError } from "../records/errors.ts";
 import { readAccount, type Account } from "./document.ts";
 import type { Globals } from "./session.ts";
 import { printAccount } from "./summary.ts";
@@ -56,20 +55,7 @@ export function failIfStalled({ stalled }: Pass): void {
   if (failure) throw new SkillmendError("stalled", failure, 'Nothing is lost: "skillmend run" goes on from here.');
 }
 
-/** The edit without its drafted cases, painted. Git may have collected a closed candidate's bytes. */
-export async function readDiff(
-  { repository }: Project,
-  { execution, candidate }: Dossier,
-  context: number,
-): Promise<string> {
-  try {
-    const changes = await loadChanges(
-      repository,
-      execution.changes.filter(({ path }) => candidate.targets.includes(path)),
-    );
-    return changes.length > 0 ? paintDiff(renderDiff(changes.map(asText), context)) : "";
-  } catch (error) {
-    if (hasCode(error, "object_missing")) return "";
-    throw error;
-  }
+export async function readDiff({ repository }: Project, dossier: Dossier, context: number): Promise<string> {
+  const diff = renderDiff(await readEdit(repository, dossier), context);
+  return diff && paintDiff(diff);
 }

@@ -1,42 +1,21 @@
 import type { FileChange } from "../git/tree.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import type { Model } from "../models/model.ts";
-import { isOpen, type Member } from "../reconcile/evidence.ts";
+import { stageAnswers, type Answer, type Task } from "../reconcile/answers.ts";
 import type { Pass } from "../reconcile/pass.ts";
-import { lapse } from "../reconcile/receipts.ts";
-import { critiqueOf, readVetoed, stageVersions, type Version } from "../reconcile/versions.ts";
+import { critiqueOf, readVetoed, type Version } from "../reconcile/versions.ts";
 import type { ProposerAnswer, Suggestion } from "../records/edits.ts";
 import { hasCode } from "../records/errors.ts";
 import type { Proposal } from "../records/evidence.ts";
 import { idOf } from "../records/ids.ts";
-import { UNSUPPORTED, execute, type Site } from "../roles/executor.ts";
+import { UNSUPPORTED, execute } from "../roles/executor.ts";
 import { proposeByRules, proposeExactly } from "../roles/rules/propose.ts";
-
-/** One problem to answer. */
-export interface Task {
-  site: Site;
-  /** Whose words the proposer reads. The first leads. */
-  sources: [Member, ...Member[]];
-  /** All the evidence that the answer is for. */
-  members: Member[];
-  wellSupported: boolean;
-  /** The candidate whose evaluation failed, for a further try. */
-  retry: Dossier | null;
-}
-
-interface Answer {
-  task: Task;
-  proposal: Pick<Proposal, "outcome" | "note" | "lines">;
-  versions: Version[];
-}
 
 const VETOES_SHOWN = 20;
 
 /** Answers each task and stages the results. Nothing is staged unless every answer came. */
 export async function propose(pass: Pass, tasks: readonly Task[], model: Model | null): Promise<void> {
-  const answers = await Promise.all(tasks.map((task) => answer(pass, task, model)));
-  const versions = answers.flatMap((one) => stageAnswer(pass, one));
-  await stageVersions(pass, versions);
+  await stageAnswers(pass, await Promise.all(tasks.map((task) => answer(pass, task, model))));
 }
 
 /** The same in every process, so that two of them cannot make two candidates of one answer. */
@@ -100,17 +79,20 @@ function describeVeto({ candidate, state }: Dossier): string {
   return `- ${candidate.title}: ${candidate.proposed_change_summary} Why: ${reason}`;
 }
 
+interface Origin {
+  /** Its place among the proposer's suggestions. */
+  index: number;
+  several: boolean;
+  proposer: "rules" | "model";
+  model: Model | null;
+}
+
 async function versionOf(
   pass: Pass,
   task: Task,
   suggestion: Suggestion,
   changes: FileChange[],
-  {
-    index,
-    proposer,
-    several,
-    model,
-  }: { index: number; proposer: "rules" | "model"; several: boolean; model: Model | null },
+  { index, proposer, several, model }: Origin,
 ): Promise<Version> {
   const { site, sources, members, retry, wellSupported } = task;
   const [lead] = sources;
@@ -143,40 +125,4 @@ async function findLines({ site }: Task, suggestions: Suggestion[]): Promise<Pro
   const added = edit.text.trim().split("\n");
   const from = (await site.tree.read(edit.file)).split("\n").findIndex((line) => line.includes(added[0] ?? "")) + 1;
   return from > 0 ? { file: edit.file, from, to: from + added.length - 1 } : null;
-}
-
-/** Stages the proposals, and returns the versions to build. An edited report keeps its pull request where it can. */
-function stageAnswer(pass: Pass, { task, proposal, versions }: Answer): Version[] {
-  const open = task.retry
-    ? []
-    : [
-        ...new Map(
-          task.members.flatMap(({ dossiers }) => dossiers.filter(isOpen)).map((one) => [one.id, one]),
-        ).values(),
-      ];
-  const sameAs = ({ critique }: Version) =>
-    open.find(({ candidate }) => candidate.fingerprint === critique.findings.fingerprint);
-  const kept = versions.flatMap((version) => sameAs(version) ?? []);
-  const stale = open.filter((dossier) => !kept.includes(dossier) && !dossier.execution.pushed_by_person);
-  const fresh = versions
-    .filter((version) => !sameAs(version))
-    .map((version) => {
-      const [previous] = stale;
-      const fits =
-        previous?.candidate.skill === version.candidate.skill && version.critique.ranking.recommendation !== "reject";
-      if (!previous || !fits || pass.project.repository.worktreeOf(previous.execution.branch ?? "")) return version;
-      stale.shift();
-      return { ...version, previous, candidate: { ...version.candidate, id: previous.id, cause: "revised" as const } };
-    });
-  for (const dossier of stale) lapse(pass, dossier, "superseded", "Its report now asks for something else.");
-  const candidates = [...kept.map(({ id }) => id), ...fresh.map(({ candidate }) => candidate.id)];
-  for (const { evidence } of task.members) {
-    pass.ledger.add("proposals", evidence.id, {
-      ...evidence,
-      ...proposal,
-      candidates,
-      retry_of: task.retry?.id ?? null,
-    });
-  }
-  return fresh;
 }

@@ -1,7 +1,10 @@
 import { blobId } from "../git/blobs.ts";
 import type { Repository } from "../git/repository.ts";
-import type { FileChange } from "../git/tree.ts";
+import { asText, type FileChange } from "../git/tree.ts";
 import type { StoredChange } from "../records/candidate.ts";
+import { hasCode } from "../records/errors.ts";
+import type { TextChange } from "../records/files.ts";
+import type { Dossier } from "./dossier.ts";
 
 /** The ledger keeps a change as blob ids; the bytes are in git already. `commit` is any of the repository's. */
 export function storeChanges(changes: readonly FileChange[], commit: string): StoredChange[] {
@@ -17,4 +20,15 @@ export function loadChanges(repository: Repository, changes: readonly StoredChan
       return { path, mode, before, after };
     }),
   );
+}
+
+/** A candidate's edit without its drafted cases, for showing. Git may have collected a closed candidate's bytes. */
+export async function readEdit(repository: Repository, { execution, candidate }: Dossier): Promise<TextChange[]> {
+  try {
+    const edit = execution.changes.filter(({ path }) => candidate.targets.includes(path));
+    return (await loadChanges(repository, edit)).map(asText);
+  } catch (error) {
+    if (hasCode(error, "object_missing")) return [];
+    throw error;
+  }
 }

@@ -79,6 +79,11 @@ export function vetoedIds(ledger: Ledger, skill?: string): string[] {
   return dated.sort((a, b) => b.time - a.time || (a.id < b.id ? -1 : 1)).map(({ id }) => id);
 }
 
+/** A person pushed to it or reopened it, so only a person closes it. */
+export function isPersonsOwn({ execution, state }: Dossier): boolean {
+  return execution.pushed_by_person || state.cause === "reopened";
+}
+
 /** What `adopt` must be given. It names the commit, so that nobody adopts what they have not seen. */
 export function confirmationOf({ id, execution }: Dossier): string | null {
   return execution.head && `ADOPT:${id}:${execution.head.slice(0, 12)}`;

@@ -1,9 +1,7 @@
 import type { Check } from "../forge/forge.ts";
 import { confirmationOf, type Dossier } from "../ledger/dossier.ts";
 import { decideCheck } from "../policy/merging.ts";
-import type { Candidate } from "../records/candidate.ts";
 import type { TextChange } from "../records/files.ts";
-import { subjectOf } from "./commit.ts";
 import { renderDiff } from "./diff.ts";
 import { marker } from "./markers.ts";
 import { renderCases } from "./results.ts";
@@ -12,10 +10,6 @@ import { describeScore, describeStanding, describeUnevaluated } from "./verdict.
 
 const DIFF_LINES_UNFOLDED = 30;
 const PROPOSERS = { rules: "by fixed rules, from the report alone", model: "by a model", person: "by a person" };
-
-export function renderPullTitle(candidate: Candidate): string {
-  return subjectOf(candidate);
-}
 
 export function renderPullBody({
   dossier,

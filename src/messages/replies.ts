@@ -12,6 +12,7 @@ export const HELP = table(
     ["adopt <token>", "a candidate", "Merges it. The token is in its description."],
     ["reject <reason>", "a candidate", "Closes and vetoes it."],
     ["revert", "a merged candidate", "Opens a pull request that undoes it."],
+    ["run [now]", "a trial", "Goes on after a failure; `now` skips the waiting."],
   ].map(([command, ...rest]) => [`\`/skillmend ${command}\``, ...rest]),
 );
 

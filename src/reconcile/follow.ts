@@ -7,7 +7,6 @@ import { decideCheck } from "../policy/merging.ts";
 import { findSkills } from "../skills/catalog.ts";
 import { asStoredText } from "../text/stored.ts";
 import type { Pass } from "./pass.ts";
-import { REOPENED } from "./proposals.ts";
 import { changeState, ensureReceipt, veto } from "./receipts.ts";
 import { readBranchChanges } from "./upkeep.ts";
 import { hashSkill } from "./versions.ts";
@@ -52,7 +51,7 @@ async function followReopening(pass: Pass, pull: Pull): Promise<void> {
   const { state, execution } = dossier;
   if (!state.settled || pull.branch !== execution.branch) return;
   if (Date.parse(pull.updatedAt) + 1000 <= Date.parse(state.timestamp)) return;
-  changeState(pass, dossier, { ...OPEN, reason: REOPENED });
+  changeState(pass, dossier, { ...OPEN, cause: "reopened" });
 }
 
 async function recordAdoption(pass: Pass, dossier: Dossier, pull: Pull): Promise<void> {

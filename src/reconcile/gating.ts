@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Version } from "../evaluation/lab.ts";
 import type { FileChange } from "../git/tree.ts";
-import type { Dossier } from "../ledger/dossier.ts";
+import { isPersonsOwn, type Dossier } from "../ledger/dossier.ts";
 import { decideAdmissions } from "../policy/merging.ts";
 import { dayOf, isRetryDue } from "../policy/retry.ts";
 import type { Binding } from "../records/candidate.ts";
@@ -62,7 +62,7 @@ export function evaluationsUnder({ evaluations }: Dossier, binding: Binding) {
 }
 
 async function gate(pass: Pass, dossier: Dossier): Promise<void> {
-  const { ranking, execution } = dossier;
+  const { ranking } = dossier;
   const matchup = ranking.recommendation === "reject" ? null : await readMatchup(pass, dossier);
   const evaluation = matchup && evaluationsUnder(dossier, matchup.binding).at(-1);
   const wait = matchup && needsEvaluation(pass, dossier, matchup) ? await nameEvaluation(pass, dossier, matchup) : null;
@@ -77,7 +77,7 @@ async function gate(pass: Pass, dossier: Dossier): Promise<void> {
   const notes = isConflict ? ["it conflicts with the default branch"] : wait && wait !== "running" ? [wait] : [];
   const { decision } = ensureReceipt(pass, dossier, basis, isConflict ? conflict : {}, notes);
   // A person's own version is marked as failing, and left for them to mend or close.
-  if (execution.pushed_by_person || (decision !== "reject" && decision !== "revert")) return;
+  if (isPersonsOwn(dossier) || (decision !== "reject" && decision !== "revert")) return;
   const why = evaluation ? ({ cause: "evaluation", reason: evaluation.reason } as const) : null;
   changeState(pass, dossier, {
     state: "closed",

@@ -1,19 +1,18 @@
-import { asText } from "../git/tree.ts";
-import { loadChanges } from "../ledger/changes.ts";
+import { readEdit } from "../ledger/changes.ts";
 import { activeIds, addState, readDossiers, type Dossier } from "../ledger/dossier.ts";
+import { subjectOf } from "../messages/commit.ts";
 import { labelsOf } from "../messages/labels.ts";
 import { marker } from "../messages/markers.ts";
-import { renderCheck, renderPullBody, renderPullTitle } from "../messages/pull.ts";
+import { renderCheck, renderPullBody } from "../messages/pull.ts";
 import { renderRevertPull } from "../messages/revert.ts";
 import type { Order } from "../policy/orders.ts";
 import { readItems, type Item } from "./evidence.ts";
 import { findPull } from "./follow.ts";
 import { mergeWhatIsWanted } from "./merges.ts";
 import { presentOtherChecks } from "./other-checks.ts";
-import { siteOf, type Pass } from "./pass.ts";
+import type { Pass } from "./pass.ts";
 import { presentDashboard, presentReport } from "./present-issues.ts";
 import { presentTrials } from "./trials/present.ts";
-import { withoutCases } from "./versions.ts";
 import { Attempts, ensureCheck, ensureComment, ensureNotice, ensurePull } from "./writes.ts";
 
 /** Makes the forge show what the ledger holds. Returns whether that changed something that a further pass must see. */
@@ -56,15 +55,13 @@ async function presentCandidate(pass: Pass, dossier: Dossier, items: Item[]): Pr
   if (!branch || !head || pass.ledger.count("admissions", id) === 0) return;
   const isOpen = state.state === "open";
   const pull = await findPull(pass, branch);
-  const skill = siteOf(pass, candidate.skill)?.skill;
-  const changes = await loadChanges(pass.project.repository, execution.changes);
   const supporters = items.filter(({ candidates }) => candidates.includes(id));
   const body = renderPullBody({
     dossier,
-    changes: (skill ? withoutCases(skill, id, changes) : changes).map(asText),
+    changes: await readEdit(pass.project.repository, dossier),
     issues: [...new Set([...candidate.issues, ...supporters.map(({ report }) => report.issue.number)])],
   });
-  await ensurePull(pass, { branch, title: renderPullTitle(candidate), body, labels: labelsOf(dossier), isOpen });
+  await ensurePull(pass, { branch, title: subjectOf(candidate), body, labels: labelsOf(dossier), isOpen });
   // A closed pull request can be reopened, and must not come back with a passing check.
   if (isOpen || (pull && state.state === "closed")) await ensureCheck(pass, head, renderCheck(dossier));
 

@@ -1,6 +1,6 @@
-import type { Task } from "../jobs/propose.ts";
-import { activeIds, readDossiers, type Dossier } from "../ledger/dossier.ts";
+import { activeIds, isPersonsOwn, readDossiers, type Dossier } from "../ledger/dossier.ts";
 import { idOf } from "../records/ids.ts";
+import type { Task } from "./answers.ts";
 import { isOpen, readGroups, readItems, withProblem, type Group, type Item, type Member } from "./evidence.ts";
 import { nameJob, siteOf, type Pass } from "./pass.ts";
 import { lapse } from "./receipts.ts";
@@ -87,13 +87,10 @@ export async function dropWithdrawn(pass: Pass): Promise<void> {
   const ids = activeIds(pass.ledger).filter((id) => !supported.has(id));
   for (const dossier of (await readDossiers(pass.ledger, ids)).filter(isOpen)) {
     const { issues } = dossier.candidate;
-    if (issues.length === 0 || dossier.execution.pushed_by_person || dossier.state.reason === REOPENED) continue;
+    if (issues.length === 0 || isPersonsOwn(dossier)) continue;
     // A list can lag, so an issue that is missing from it is asked for by number.
     const unlisted = issues.filter((number) => !pass.reports.some(({ issue }) => issue.number === number));
     const found = await Promise.all(unlisted.map((number) => pass.project.forge.readIssue(number)));
     if (!found.some((issue) => issue?.state === "open")) lapse(pass, dossier, "withdrawn", "Its report was withdrawn.");
   }
 }
-
-/** A maintainer who reopens a pull request wants it, whatever became of its report. */
-export const REOPENED = "A person reopened it.";

@@ -28,7 +28,7 @@ export async function reconcile(project: Project, given: PassOptions = {}): Prom
   let options = given;
   const answers: Pass["answers"] = [];
   const touched = new Set<string>();
-  let hasMerged = false;
+  let mayMergeAlone = true;
   for (let round = 1; ; round++) {
     try {
       const pass = await observe(project, options);
@@ -40,8 +40,8 @@ export async function reconcile(project: Project, given: PassOptions = {}): Prom
       // What was ordered is now in the ledger, and must not be carried out by a further round.
       answers.push(...pass.answers);
       options = { ...options, orders: [], stage: undefined };
-      const isStale = await present(pass, orders, !hasMerged);
-      hasMerged ||= isStale;
+      const isStale = await present(pass, orders, mayMergeAlone);
+      mayMergeAlone = false;
       if (!isStale || round >= MAX_ROUNDS) return { ...pass, answers, touched };
     } catch (error) {
       if (!hasCode(error, "lost_race") || round >= MAX_ROUNDS) throw error;

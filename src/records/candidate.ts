@@ -129,7 +129,17 @@ export type Approval = z.infer<typeof approvalSchema>;
 export const stateSchema = z.object({
   state: z.enum(["open", "adopted", "reverting", "reverted", "closed"]),
   cause: z
-    .enum(["critic", "person", "command", "evaluation", "outdated", "withdrawn", "superseded", "regression"])
+    .enum([
+      "critic",
+      "person",
+      "command",
+      "evaluation",
+      "outdated",
+      "withdrawn",
+      "superseded",
+      "regression",
+      "reopened",
+    ])
     .nullable(),
   reason: z.string().nullable(),
   /** The same edit may not come back. */

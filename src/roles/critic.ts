@@ -9,6 +9,7 @@ import { decideRanking, findObjection } from "../policy/ranking.ts";
 import { assessChange } from "../policy/risk.ts";
 import type { Candidate, Ranking, Rubric } from "../records/candidate.ts";
 import { categorySchema, riskSchema, type Category, type Risk } from "../records/edits.ts";
+import { hasCode } from "../records/errors.ts";
 import { LIMITS } from "../records/limits.ts";
 import { compareFaults } from "../skills/lint.ts";
 import { findRedactions, findSecrets } from "../text/redact.ts";
@@ -93,7 +94,7 @@ Reply as {"clarity": "...", "correctness": "...", "maintainability": "..."}.`;
 const GRADES = { good: 1, fair: 0.6, poor: 0 };
 const grade = z.enum(["good", "fair", "poor"]);
 
-function askForRubric(model: Model, feedback: string, diff: string): Promise<Rubric> {
+function askForRubric(model: Model, feedback: string, diff: string): Promise<Rubric | null> {
   return ask(model, {
     role: "critic",
     system: SYSTEM,
@@ -105,5 +106,9 @@ function askForRubric(model: Model, feedback: string, diff: string): Promise<Rub
       correctness: GRADES[reply.correctness],
       maintainability: GRADES[reply.maintainability],
     }),
+  }).catch((error: unknown) => {
+    // The ranking then says that no model judged it. The proof comes from the evaluation either way.
+    if (hasCode(error, "bad_reply")) return null;
+    throw error;
   });
 }

@@ -175,6 +175,9 @@ describe("propose", () => {
     const views = await local.json<ReturnType<typeof viewsOf>>("status");
     expect(views).toMatchObject({ current_state: { total_candidates: 2, rejected: 2 }, pending_promote: [] });
     expect(views.veto[0]).toMatchObject({ candidate_id: candidate.id, reason: "Not our style" });
+    expect((await local.json("reopen", candidate.id)).candidates).toMatchObject([
+      { state: "open", head: candidate.head },
+    ]);
   });
 
   it("waits for gate, which runs the agent command on both versions", async () => {

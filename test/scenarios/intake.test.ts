@@ -28,6 +28,17 @@ describe("the threshold", () => {
     );
   });
 
+  it("opens one pull request for two reports that lead to the same edit", async () => {
+    const scene = await startScene({}, { model: scriptedModel(HELPFUL) });
+    scene.report(MIGRATION);
+    const other = scene.report(
+      expecting("release-notes", "Tell customers what they have to do next.", "Customers are lost"),
+    );
+    await scene.settle();
+    expect(scene.repo.pulls).toHaveLength(1);
+    expect(scene.said(other)[0]).toContain(`#${scene.repo.pulls[0]?.number}`);
+  });
+
   it("acts on one high-severity report, within an outsider's daily cap", async () => {
     const scene = await startScene({ [CONFIG]: "feedback: { dailyCap: 1 }\n" });
     const severe = (wish: string) => ({

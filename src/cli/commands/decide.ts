@@ -11,7 +11,7 @@ import { openProject, orderBy, readInput, readLedger, readPerson, resolveId, typ
 export async function decide(verb: string, typed: string, options: Globals & { reason?: string }): Promise<void> {
   const { project, id, order } = await prepare(verb, typed, options);
   const pass = await reconcile(project, { orders: [{ ...order, argument: options.reason ?? "" }] });
-  await report(pass, options, id);
+  await reportPass(pass, options, { ids: [id] });
   if (verb === "revert" && !project.hosted) failUnless(pass, id, "reverted");
 }
 
@@ -19,15 +19,30 @@ export async function adopt(typed: string, options: Globals & { confirm?: string
   const { project, id, order } = await prepare("adopt", typed, options);
   const argument = options.confirm ?? (await askToAdopt(project, id, options));
   const pass = await reconcile(project, { orders: [{ ...order, argument }] });
-  await report(pass, options, id);
+  await reportPass(pass, options, { ids: [id] });
   failUnless(pass, id, "adopted");
+}
+
+/** What the Reopen button does on GitHub. */
+export async function reopen(typed: string, options: Globals): Promise<void> {
+  const { project, id } = await prepare("reopen", typed, options);
+  const before = await reconcile(project);
+  const { execution, state } = await readDossier(before.ledger, id);
+  const { branch, head } = execution;
+  const pull = branch && state.state === "closed" ? await project.forge.findPull(branch) : null;
+  if (!branch || !pull)
+    throw new SkillmendError("refused", `Candidate ${id} has no closed pull request.`, "Propose the edit again.");
+  if (!(await project.repository.readBranches()).has(branch))
+    await project.repository.updateBranches([{ branch, from: null, to: head }]);
+  await project.forge.updatePull(pull.number, { state: "open" });
+  await reportPass(await reconcile(project), options, { ids: [id] });
 }
 
 export async function gate(typed: string, options: Globals & { evaluation?: string }): Promise<void> {
   const { project, id, order } = await prepare("evaluate", typed, options);
   if (options.evaluation) order.supplied = await readSupplied(project, id, options.evaluation, options);
   const pass = await drive(project, { orders: [order], askedAt: order.at }, ({ payer }) => payer === id);
-  await report(pass, options, id);
+  await reportPass(pass, options, { ids: [id] });
   failIfStalled(pass);
 }
 
@@ -40,10 +55,6 @@ async function prepare(
   const [ledger, person] = await Promise.all([readLedger(project), readPerson(project)]);
   const id = resolveId(ledger, typed);
   return { project, id, order: orderBy(person, verb, { candidate: id }) };
-}
-
-async function report(pass: Pass, options: Globals, id: string): Promise<void> {
-  await reportPass(pass, options, { ids: [id] });
 }
 
 function failUnless({ ledger, obstacles, project }: Pass, id: string, stage: string): void {

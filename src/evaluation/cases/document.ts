@@ -1,7 +1,8 @@
-import { LineCounter, isNode, parseDocument, visit } from "yaml";
+import { visit } from "yaml";
 import * as z from "zod";
 import { SkillmendError, messageOf } from "../../records/errors.ts";
 import { LIMITS } from "../../records/limits.ts";
+import { openYaml } from "../../records/yaml.ts";
 
 export class BrokenFile extends SkillmendError {
   readonly line: number;
@@ -29,18 +30,8 @@ export interface Source {
 /** JSON or YAML. */
 export function parseSource(path: string, text: string): Source {
   if (Buffer.byteLength(text) > LIMITS.fileBytes) throw new BrokenFile(path, 1, `It is over ${LIMITS.fileBytes} bytes`);
-  const lineCounter = new LineCounter();
-  // Pretty errors quote the source, and a case's text must stay out of messages.
-  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
-  const document = parseDocument(text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"), options);
-  const [broken] = document.errors;
-  if (broken) throw new BrokenFile(path, lineCounter.linePos(broken.pos[0]).line, broken.message.split(": ")[0]!);
-
-  const lineOf = (keys: PropertyKey[]): number => {
-    const node = document.getIn(keys, true);
-    if (isNode(node) && node.range) return lineCounter.linePos(node.range[0]).line;
-    return keys.length > 0 ? lineOf(keys.slice(0, -1)) : 1;
-  };
+  const { document, lineOf, explain, broken } = openYaml(text);
+  if (broken) throw new BrokenFile(path, broken.line, broken.fault);
   const validate: Source["validate"] = (keys, parse) => {
     try {
       return parse();
@@ -48,7 +39,7 @@ export function parseSource(path: string, text: string): Source {
       const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
       const at = [...keys, ...(issue?.path ?? [])];
       const fault = issue ? `${issue.message}, at ${z.core.toDotPath(at) || "the top"}` : messageOf(error);
-      throw new BrokenFile(path, lineOf(at), fault);
+      throw new BrokenFile(path, lineOf(at), explain(lineOf(at), fault));
     }
   };
   const data = validate([], (): unknown => {
