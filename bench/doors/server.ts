@@ -59,9 +59,13 @@ export async function startServer(args: string[], env: Variables = {}) {
     url,
     webhookUrl: `${url}/api/github/webhooks`,
     log,
-    /** Linux only. */
-    readPeakMegabytes: () =>
-      (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) * 1024) / 1e6,
+    /** With its task process. Linux only. */
+    readPeakMegabytes() {
+      const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+      const peakOf = (pid: unknown) =>
+        Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${String(pid)}/status`, "utf8"))?.[1]);
+      return ([child.pid, ...children].reduce<number>((sum, pid) => sum + peakOf(pid), 0) * 1024) / 1e6;
+    },
     async close(): Promise<void> {
       child.kill();
       await exit;

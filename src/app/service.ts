@@ -1,16 +1,14 @@
 import type { AddressInfo } from "node:net";
 import { MemoryQueue } from "../jobs/queue/memory.ts";
 import type { Perform, Queue } from "../jobs/queue/queue.ts";
-import { readOperator, type Environment } from "../projects/operator.ts";
+import type { Environment } from "../projects/operator.ts";
 import { SkillmendError } from "../records/errors.ts";
-import { claimFolder, touch } from "./cache-folder.ts";
-import { Cache } from "./cache.ts";
 import { openGitHubApp } from "./github-app.ts";
 import { handleHealth, handleWebhooks, listen } from "./http.ts";
 import { createLog, fieldsOf, type Log } from "./log.ts";
 import { parseSettings, requireWebhookSecret, type Settings } from "./settings.ts";
 import { keepSweeping } from "./sweep.ts";
-import { Tasks, type Resident } from "./tasks.ts";
+import { openTaskRunner } from "./task-runner.ts";
 
 /** Both run tasks. Only `serve` takes webhooks and sweeps. */
 export type Role = "serve" | "worker";
@@ -23,9 +21,13 @@ export interface Service {
 }
 
 const DEFAULT_PORT = 3000;
-const TIDY_MILLISECONDS = 300_000;
 
-export async function startService(role: Role, env: Environment, write: (line: string) => void): Promise<Service> {
+export async function startService(
+  role: Role,
+  env: Environment,
+  write: (line: string) => void,
+  openRunner = openTaskRunner,
+): Promise<Service> {
   if (role === "serve") requireWebhookSecret(env);
   const settings = parseSettings(env);
   if (role === "worker" && !settings.DATABASE_URL) {
@@ -37,13 +39,13 @@ export async function startService(role: Role, env: Environment, write: (line: s
     );
   }
   const log = createLog(settings.LOG_LEVEL, write);
-  const operator = await readOperator(env);
   const app = await openGitHubApp(env, settings);
-  const folder = await claimFolder(settings.SKILLMEND_CACHE);
-  const limits = { count: settings.SKILLMEND_CACHE_REPOSITORIES, bytes: settings.SKILLMEND_CACHE_MEGABYTES * 1e6 };
-  const cache = await Cache.open<Resident>(folder, limits);
-  const tasks = new Tasks({ app, cache, operator, log });
-  const queue = await openQueue(settings, (task) => tasks.perform(task), log);
+  const runner = await openRunner(env, write);
+  const abandon = (error: unknown) => {
+    runner.close();
+    throw error;
+  };
+  const queue = await openQueue(settings, runner.perform, log).catch(abandon);
 
   const handlers = [handleHealth(queue)];
   if (role === "serve") handlers.push(await handleWebhooks(app, settings.WEBHOOK_PATH, queue, log));
@@ -53,7 +55,7 @@ export async function startService(role: Role, env: Environment, write: (line: s
       ? null
       : await listen(settings.HOST, wantedPort, handlers).catch(async (error: unknown) => {
           await queue.stop();
-          throw error;
+          return abandon(error);
         });
   const port = (server?.address() as AddressInfo | undefined)?.port;
   log("info", "Started", { role, login: app.login, port, queue: settings.DATABASE_URL ? "postgres" : "memory" });
@@ -61,20 +63,17 @@ export async function startService(role: Role, env: Environment, write: (line: s
   const stopping = new AbortController();
   const periodMilliseconds = settings.SKILLMEND_SWEEP_MINUTES * 60_000;
   if (role === "serve") void keepSweeping({ app, queue, log, periodMilliseconds, signal: stopping.signal });
-  const tidy = setInterval(() => {
-    Promise.all([touch(folder), cache.trim()]).catch((error) => log("error", "The cache failed", fieldsOf(error)));
-  }, TIDY_MILLISECONDS);
 
   async function stop(): Promise<boolean> {
     log("info", "Stopping");
     stopping.abort();
-    clearInterval(tidy);
     server?.close();
     const isClean = await new Promise<boolean>((resolve, reject) => {
       setTimeout(resolve, settings.SKILLMEND_SHUTDOWN_SECONDS * 1000, false).unref();
       queue.stop().then(() => resolve(true), reject);
     });
     server?.closeAllConnections();
+    runner.close();
     log(isClean ? "info" : "warn", isClean ? "Stopped" : "Stopped before every task had ended");
     return isClean;
   }

@@ -45,6 +45,10 @@ export class Tasks {
   }
 
   async perform(task: Task): Promise<Task[]> {
+    return (await this.#attempt(task)).map((next) => ({ ...next, follows: true }));
+  }
+
+  async #attempt(task: Task): Promise<Task[]> {
     const { log } = this.#parts;
     const { kind, target, sweep } = task;
     const last = this.#setbacks.get(target.id);

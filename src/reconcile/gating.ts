@@ -31,7 +31,7 @@ export function versionAfter({ tree, skill }: Site, changes: readonly FileChange
   return { files, skill: { ...skill, files: [...paths].filter((path) => files.has(path)) } };
 }
 
-export function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | null): Binding {
+function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | null): Binding {
   const { gate, budget, cases } = pass.config;
   return {
     before: hashFiles(site.tree, site.skill.files),

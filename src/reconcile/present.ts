@@ -40,7 +40,8 @@ export async function present(pass: Pass, orders: readonly Order[], mayMergeAlon
   if (project.hosted) {
     await presentOtherChecks(pass, dossiers, attempts);
     await attempts.succeeds(() => ensureNotice(pass, "config", null));
-    await attempts.succeeds(() => presentDashboard(pass, dossiers, items));
+    // A job ends in another pass, and GitHub rations edits.
+    if (pass.jobs.length === 0) await attempts.succeeds(() => presentDashboard(pass, dossiers, items));
   }
   await attempts.succeeds(async () => (isStale = (await mergeWhatIsWanted(pass, dossiers, mayMergeAlone)) || isStale));
   for (const dossier of dossiers) if (!unfinished.has(dossier.id)) settle(pass, dossier);

@@ -35,7 +35,7 @@ export const candidateSchema = z.object({
 });
 export type Candidate = z.infer<typeof candidateSchema>;
 
-export const recommendationSchema = z.enum(["accept_for_execution", "hold", "reject"]);
+const recommendationSchema = z.enum(["accept_for_execution", "hold", "reject"]);
 export type Recommendation = z.infer<typeof recommendationSchema>;
 
 /** Each from 0 to 1. */
@@ -78,7 +78,6 @@ export const executionSchema = z.object({
   /** The branch holds a person's commits, and is theirs from then on. */
   pushed_by_person: z.boolean(),
 });
-export type Execution = z.infer<typeof executionSchema>;
 
 /** What a result holds for. If any part changes, the result is void. */
 const bindingSchema = z.object({
@@ -97,9 +96,8 @@ export const evaluationSchema = comparisonSchema.extend({
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
 });
-export type Evaluation = z.infer<typeof evaluationSchema>;
 
-export const decisionSchema = z.enum(["keep", "pending_promote", "reject", "revert"]);
+const decisionSchema = z.enum(["keep", "pending_promote", "reject", "revert"]);
 export type Decision = z.infer<typeof decisionSchema>;
 
 export const receiptSchema = z.object({

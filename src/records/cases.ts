@@ -3,13 +3,13 @@ import * as z from "zod";
 export const caseTypeSchema = z.enum(["normal", "boundary", "neighbor"]);
 export type CaseType = z.infer<typeof caseTypeSchema>;
 
-export const tallySchema = z.object({ passes: z.int(), runs: z.int() });
+const tallySchema = z.object({ passes: z.int(), runs: z.int() });
 export type Tally = z.infer<typeof tallySchema>;
 
 export const verdictSchema = z.enum(["passed", "failed", "inconclusive", "error", "none"]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
-export const caseResultSchema = z.object({
+const caseResultSchema = z.object({
   id: z.string(),
   type: caseTypeSchema,
   critical: z.boolean(),

@@ -2,14 +2,7 @@ import * as z from "zod";
 import { lineRangeSchema } from "./edits.ts";
 import { kindSchema, severitySchema } from "./problem.ts";
 
-export const outcomeSchema = z.enum([
-  "proposed",
-  "waiting",
-  "needs_detail",
-  "already_fixed",
-  "unsupported",
-  "not_feedback",
-]);
+const outcomeSchema = z.enum(["proposed", "waiting", "needs_detail", "already_fixed", "unsupported", "not_feedback"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** One problem of a report and where it was routed. Its words stay on the forge. */
@@ -40,7 +33,6 @@ export const reportSchema = z.object({
   text_hash: z.string(),
   evidence: z.array(evidenceSchema),
 });
-export type Report = z.infer<typeof reportSchema>;
 
 /** The proposer's answer to one piece of evidence. */
 export const proposalSchema = z.object({

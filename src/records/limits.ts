@@ -7,8 +7,6 @@ export const LIMITS = {
   fileBytes: 1_048_576,
   /** Block quotes and lists inside each other. */
   markdownNesting: 32,
-  /** Emphasis and link marks in one paragraph, whose parsing is quadratic. */
-  marksPerParagraph: 2_000,
   editsPerCandidate: 20,
   editCharacters: 65_536,
   casesPerSkill: 500,

@@ -64,11 +64,7 @@ export async function draftCases(model: Model, input: Examination): Promise<stri
     ].join("\n\n"),
     schema: z.object({ cases: z.array(trigger ? triggerSchema : answerSchema) }),
     maxOutputTokens: 3000,
-    accept({ cases }) {
-      const faults = findFaults(cases, problem.text);
-      if (faults.length > 0) throw new Error(faults.join("\n"));
-      return cases;
-    },
+    accept: ({ cases }) => keepSound(cases, problem.text),
   });
   const cases = await Promise.all(
     drafts.map(async (draft, index) => ({
@@ -86,22 +82,29 @@ export async function draftCases(model: Model, input: Examination): Promise<stri
   return `${header}\n${stringify({ model_written: true, cases }, { lineWidth: 0 })}`;
 }
 
-function findFaults(drafts: Draft[], report: string): string[] {
-  const faults = caseTypeSchema.options
-    .filter((type) => !drafts.some((draft) => draft.type === type))
+/** Small models often get one case wrong. It is dropped if the others still cover every type. */
+function keepSound(drafts: Draft[], report: string): Draft[] {
+  if (drafts.length > MAX_CASES) throw new Error(`Write at most ${MAX_CASES} cases.`);
+  const faults = drafts.map((_, index) => findFault(drafts, index, report));
+  const sound = drafts.filter((_, index) => faults[index] === null);
+  const lacks = caseTypeSchema.options
+    .filter((type) => !sound.some((draft) => draft.type === type))
     .map((type) => `Add a case of type "${type}".`);
-  if (!drafts.some(({ critical }) => critical)) faults.push('Set "critical" to true on one case.');
-  if (drafts.length > MAX_CASES) return [...faults, `Write at most ${MAX_CASES} cases.`];
+  if (!sound.some(({ critical }) => critical)) lacks.push('Set "critical" to true on one case.');
+  if (lacks.length === 0) return sound;
+  throw new Error(
+    [...faults.flatMap((fault, index) => (fault ? `Case ${index + 1} ${fault}.` : [])), ...lacks].join("\n"),
+  );
+}
+
+function findFault(drafts: Draft[], index: number, report: string): string | null {
   const prompts = drafts.map(({ prompt }) => prompt.trim().toLowerCase());
-  for (const [index, draft] of drafts.entries()) {
-    const [name, prompt] = [`Case ${index + 1}`, prompts[index]!];
-    if (!/\p{L}/u.test(prompt)) faults.push(`${name} has no prompt.`);
-    else if (prompt.length > MAX_PROMPT_CHARACTERS) faults.push(`${name} needs a shorter prompt.`);
-    else if (prompts.indexOf(prompt) < index) faults.push(`${name} repeats an earlier prompt.`);
-    else if (overlaps(prompt, report)) faults.push(`${name} copies the report: invent a different situation.`);
-    if ("rubric" in draft && !/\p{L}/u.test(draft.rubric)) faults.push(`${name} has no rubric.`);
-  }
-  return faults;
+  const [draft, prompt] = [drafts[index]!, prompts[index]!];
+  if (!/\p{L}/u.test(prompt)) return "has no prompt";
+  if (prompt.length > MAX_PROMPT_CHARACTERS) return "needs a shorter prompt";
+  if (prompts.indexOf(prompt) < index) return "repeats an earlier prompt";
+  if (overlaps(prompt, report)) return "copies the report: invent a different situation";
+  return "rubric" in draft && !/\p{L}/u.test(draft.rubric) ? "has no rubric" : null;
 }
 
 async function expectationsOf(draft: z.infer<typeof answerSchema>, report: string): Promise<object[]> {

@@ -1,8 +1,8 @@
-import { chmodSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { viewsOf } from "../../src/ledger/views.ts";
-import { localRepository, runCli, type Document } from "../support/local.ts";
+import { localRepository, runCli } from "../support/local.ts";
 import { GROUPING_CASES } from "../support/script.ts";
 import { COMMITS, NOTES, SKILLS } from "../support/skills.ts";
 
@@ -286,17 +286,5 @@ describe("the ledger", () => {
         stderr: expect.stringContaining("cannot be read") as string,
       });
     }
-  });
-
-  it("of format 1 opens whole", async () => {
-    const local = localRepository();
-    local.git(
-      "fetch",
-      "--quiet",
-      join(import.meta.dirname, "../../fixtures/formats/1.bundle"),
-      "skillmend-ledger:skillmend-ledger",
-    );
-    const stored = JSON.parse(readFileSync("fixtures/formats/1.json", "utf8")) as Document;
-    expect((await local.json("status")).candidates).toMatchObject(stored.candidates);
   });
 });

@@ -222,7 +222,7 @@ describe("manners", () => {
   it("opens one issue naming a broken configuration's line, and changes nothing until it is mended", async () => {
     const scene = await startScene({ [CONFIG]: "# Ours\nAutoMerge: true\n" });
     scene.report(DEAD_LINK);
-    for (const _ of [1, 2]) await expect(reconcile(scene.project)).rejects.toThrow("line 2");
+    for (let pass = 0; pass < 2; pass++) await expect(reconcile(scene.project)).rejects.toThrow("line 2");
     expect(scene.writes()).toEqual(["POST /repos/acme/skills/issues"]);
     scene.repo.push("main", { [CONFIG]: "" });
     await scene.settle();

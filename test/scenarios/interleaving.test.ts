@@ -64,7 +64,7 @@ it("holds its promises however people's actions and webhooks interleave", async 
       scene.advance(2);
     }
     // One automatic merge a pass, so a backlog takes several.
-    for (const _ of WISHES) await reconcile(scene.project);
+    for (let pass = 0; pass < WISHES.length; pass++) await reconcile(scene.project);
     await scene.settle();
 
     const dossiers = await scene.dossiers();

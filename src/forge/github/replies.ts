@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Comment, Issue, Pull } from "../forge.ts";
 
-export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
+const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
 
 /** A thread as the list of issues shows it, which holds pull requests too. */
 export interface Row {

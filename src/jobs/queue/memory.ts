@@ -1,4 +1,4 @@
-import { keyOf, laneOf, type Kind, type Queue, type QueueOptions, type Task } from "./queue.ts";
+import { keyOf, laneOf, priorityOf, type Kind, type Queue, type QueueOptions, type Task } from "./queue.ts";
 
 /** The queue of a single process. What a restart drops, the first sweep finds again. */
 export class MemoryQueue implements Queue {
@@ -35,7 +35,7 @@ export class MemoryQueue implements Queue {
     const key = keyOf(task);
     const lineUp = () => {
       this.#delayed.delete(key);
-      this.#due[task.kind][task.sweep ? 1 : 0].set(key, task);
+      this.#due[task.kind][priorityOf(task)].set(key, task);
       this.#fill(task.kind);
     };
     if (task.notBefore === undefined) lineUp();

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { Logger, makeWorkerUtils, run, type WorkerEvents } from "graphile-worker";
 import { SkillmendError, messageOf } from "../../records/errors.ts";
 import { keepAlive } from "./liveness.ts";
-import { KINDS, keyOf, laneOf, taskSchema, type Queue, type QueueOptions, type Task } from "./queue.ts";
+import { KINDS, keyOf, laneOf, priorityOf, taskSchema, type Queue, type QueueOptions, type Task } from "./queue.ts";
 
 interface PostgresOptions extends QueueOptions {
   connectionString: string;
@@ -33,7 +33,7 @@ export async function openPostgresQueue({
       queueName: laneOf(task),
       jobKey: keyOf(task),
       jobKeyMode: "preserve_run_at",
-      priority: task.sweep ? 1 : 0,
+      priority: priorityOf(task),
       runAt: task.notBefore === undefined ? undefined : new Date(task.notBefore),
     });
   }

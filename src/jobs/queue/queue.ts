@@ -17,6 +17,8 @@ export const taskSchema = z.object({
   kind: z.enum(KINDS),
   target: targetSchema,
   sweep: z.boolean(),
+  /** Another task asked for it, so it is known to have work. */
+  follows: z.boolean().optional(),
   /** How many times in a row it has failed. */
   failures: z.int().optional(),
   /** In milliseconds since the epoch. Without it, the task is due at once. */
@@ -40,6 +42,11 @@ export interface Queue {
   count(): Promise<number>;
   /** Starts nothing more, and resolves when the running tasks have ended. */
   stop(): Promise<void>;
+}
+
+/** A routine look waits behind all that is known to have work. */
+export function priorityOf({ sweep, follows }: Task): 0 | 1 {
+  return sweep && !follows ? 1 : 0;
 }
 
 /** The tasks of one lane run one at a time. */

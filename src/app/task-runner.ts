@@ -1,0 +1,79 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { constants, getPriority, setPriority } from "node:os";
+import type { Perform, Task } from "../jobs/queue/queue.ts";
+import { readOperator, type Environment } from "../projects/operator.ts";
+import { SkillmendError } from "../records/errors.ts";
+import { claimFolder, touch } from "./cache-folder.ts";
+import { Cache } from "./cache.ts";
+import { openGitHubApp } from "./github-app.ts";
+import { createLog, fieldsOf } from "./log.ts";
+import { parseSettings } from "./settings.ts";
+import type { Resident } from "./tasks.ts";
+
+export interface TaskRunner {
+  perform: Perform;
+  close(): void;
+}
+
+const TIDY_MILLISECONDS = 300_000;
+
+/** Runs tasks in this process. */
+export async function openTaskRunner(env: Environment, write: (line: string) => void): Promise<TaskRunner> {
+  const settings = parseSettings(env);
+  const log = createLog(settings.LOG_LEVEL, write);
+  const [{ Tasks }, operator, app] = await Promise.all([
+    import("./tasks.ts"),
+    readOperator(env),
+    openGitHubApp(env, settings),
+  ]);
+  const folder = await claimFolder(settings.SKILLMEND_CACHE);
+  const limits = { count: settings.SKILLMEND_CACHE_REPOSITORIES, bytes: settings.SKILLMEND_CACHE_MEGABYTES * 1e6 };
+  const cache = await Cache.open<Resident>(folder, limits);
+  const tasks = new Tasks({ app, cache, operator, log });
+  const tidy = setInterval(() => {
+    Promise.all([touch(folder), cache.trim()]).catch((error) => log("error", "The cache failed", fieldsOf(error)));
+  }, TIDY_MILLISECONDS).unref();
+  return { perform: (task) => tasks.perform(task), close: () => clearInterval(tidy) };
+}
+
+/**
+ * Runs tasks in a child process of lower priority. Starting git and reading Markdown block a thread for long enough
+ * to keep a webhook waiting. If the child dies, so does this process, for its supervisor to start again.
+ */
+export async function forkTaskRunner(): Promise<TaskRunner> {
+  const child = fork(process.argv[1] ?? "", ["tasks"]);
+  const hasStarted = await Promise.race([
+    once(child, "message").then(() => true),
+    once(child, "exit").then(() => false),
+  ]);
+  if (!hasStarted) throw new SkillmendError("environment", "The task process did not start.", "Its error is above.");
+  const waiting = new Map<number, (following: Task[]) => void>();
+  let lastId = 0;
+  const die = () => process.exit(1);
+  child.on("exit", die).on("message", ({ id, following }: { id: number; following: Task[] }) => {
+    waiting.get(id)?.(following);
+    waiting.delete(id);
+  });
+  return {
+    perform: (task) => new Promise((resolve) => waiting.set(++lastId, resolve) && child.send({ id: lastId, task })),
+    close: () => child.off("exit", die).disconnect(),
+  };
+}
+
+/** The child's side. It lives exactly as long as its parent wants it, whatever signals their group gets. */
+export async function serveTasks(): Promise<void> {
+  process.on("disconnect", () => process.exit());
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => undefined);
+  try {
+    const { perform } = await openTaskRunner(process.env, (line) => process.stdout.write(line));
+    process.on("message", ({ id, task }: { id: number; task: Task }) => {
+      void perform(task).then((following) => process.send?.({ id, following }));
+    });
+    setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+    process.send?.("ready");
+  } catch (error) {
+    process.channel?.unref();
+    throw error;
+  }
+}
