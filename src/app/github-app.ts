@@ -7,7 +7,7 @@ import type { Environment } from "../projects/operator.ts";
 import { SkillmendError } from "../records/errors.ts";
 import type { Settings } from "./settings.ts";
 
-export interface Access {
+interface Access {
   client: Octokit;
   token: () => Promise<string>;
 }

@@ -29,7 +29,9 @@ function client(baseDir: string, { input, config }: GitOptions): SimpleGit {
     // By default simple-git stops reading 50 ms after the exit, which can cut long output short on a busy machine.
     completion: { onClose: true, onExit: false },
     allowEnvironment: environment ? Object.keys(environment) : USERS_OWN,
-    allowConfig: Object.keys(config ?? {}),
+    // Commands run inside a git folder, which this setting can forbid. The folder is always one that was asked for.
+    config: ["safe.bareRepository=all"],
+    allowConfig: ["safe.bareRepository", ...Object.keys(config ?? {})],
     errors(error, { exitCode, stdErr, stdOut }) {
       if (exitCode === 0) return error;
       const said = Buffer.concat([...stdErr, ...stdOut]).toString() || String(error);

@@ -74,7 +74,7 @@ export class Mirror extends Repository {
     return this.#inTurn(async () => {
       if (!existsSync(join(this.directory, "HEAD"))) {
         await mkdir(this.directory, { recursive: true, mode: 0o700 });
-        await this.git(["init", "--bare"]);
+        await this.git(["init", "--bare", "--object-format=sha1"]);
       }
       const [url, token] = await Promise.all([this.#remote.url(), this.#remote.token()]);
       const credential = Buffer.from(`x-access-token:${token}`).toString("base64");

@@ -49,6 +49,8 @@ export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | nul
   }
   results.stage();
   if (budget.spent.calls > 0) for (const subject of [day, job.payer]) ledger.add("spend", subject, budget.spent);
+  // Git sends the whole tree under a new branch, unless it has the commit that the default branch has moved to.
+  if (project.hosted && ledger.stagedMoves.length > 0) await downloadTip(pass);
   await publish(ledger);
   results.dropJournal();
   return stoppedBy;
@@ -62,6 +64,15 @@ export async function readSpend(ledger: Ledger, subject: string): Promise<Spend>
 async function readAllowance(ledger: Ledger, subject: string, cap: Spend, setting: string): Promise<Allowance> {
   const spent = await readSpend(ledger, subject);
   return { setting, calls: cap.calls - spent.calls, tokens: cap.tokens - spent.tokens };
+}
+
+async function downloadTip({ project: { repository }, overview }: Pass): Promise<void> {
+  try {
+    const tip = (await repository.readBranches()).get(overview.defaultBranch);
+    if (tip) await repository.downloadCommit(tip);
+  } catch {
+    // The push is then only slower.
+  }
 }
 
 /** A paid-for result is worth a few tries. */

@@ -18,7 +18,7 @@ export function renderPullBody({
 }: {
   dossier: Dossier;
   changes: TextChange[];
-  issues: number[];
+  issues: { number: number; title: string }[];
 }) {
   const { candidate, execution, ranking, id } = dossier;
   const diff = renderDiff(changes);
@@ -30,15 +30,18 @@ export function renderPullBody({
     renderNextStep(dossier),
     "### Evidence",
     // "Fixes" would let GitHub close an issue that has other problems open.
-    `${issues.length > 0 ? `Reported in ${listed(issues.map((number) => `#${number}`))}. ` : ""}${plain(candidate.rationale)}`,
+    issues.map(({ number, title }) => `- #${number} ${plain(title)}`.trim()).join("\n"),
+    plain(candidate.rationale),
     "### Change",
     `${plain(candidate.proposed_change_summary)} ${counted(execution.changed_lines, "line")}, written ${PROPOSERS[candidate.proposer]}${pushed}.`,
     diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff"),
+    execution.changes.length > candidate.targets.length &&
+      "The commit also adds the drafted cases, to guard later edits.",
     "### Results",
     ...renderResults(dossier),
     "### Remaining risk",
     [
-      `- **${candidate.risk_level} risk**, category ${candidate.category}: ${plain(listed(candidate.risk_reasons))}.`,
+      `- Risk is **${candidate.risk_level}**, category ${candidate.category}: ${plain(listed(candidate.risk_reasons))}.`,
       `- Critic's score: ${describeScore(dossier)}.`,
       `- Not checked: ${plain(ranking.not_checked.join("; "))}.`,
     ].join("\n"),
@@ -61,10 +64,10 @@ function renderNextStep(dossier: Dossier): string | null {
 function renderResults(dossier: Dossier): string[] {
   const { evaluation } = dossier;
   if (!evaluation) return [describeUnevaluated(dossier)];
-  const { verdict, reason, runs, calls, tokens, supplied, binding } = evaluation;
+  const { verdict, reason, runs, calls, tokens, supplied } = evaluation;
   const claim = supplied
     ? "These results were supplied; skillmend did not run them."
-    : `This holds for these cases on ${code(binding.model ?? "")}. It rests on ${counted(runs, "run")}; the candidate has cost ${counted(calls, "call")} and ${counted(tokens, "token")}.`;
+    : `The verdict rests on ${counted(runs, "run")}; the candidate has cost ${counted(calls, "call")} and ${counted(tokens, "token")}.`;
   return [
     `**Evaluation ${verdict === "error" ? "stopped" : verdict}.** ${plain(reason)}`,
     renderCases(evaluation),

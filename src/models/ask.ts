@@ -13,9 +13,13 @@ interface Question<Reply, Result> {
   accept: (reply: Reply) => Result | Promise<Result>;
 }
 
+/** Output tokens for a reply and the thinking before it. Some hosted models allow no more. */
+export const ROOM_TO_THINK = 8000;
+
 /** Asks for JSON. A bad reply is sent back once with its error; a second one is a `bad_reply` error. */
 export async function ask<Reply, Result>(model: Model, question: Question<Reply, Result>): Promise<Result> {
-  const { role, schema, maxOutputTokens } = question;
+  const { role, schema } = question;
+  let { maxOutputTokens } = question;
   const system = `${question.system}\n\nReply with one JSON object and nothing else.`;
   const messages: Message[] = [{ role: "user", content: question.prompt }];
   for (let attempt = 1; ; attempt++) {
@@ -29,6 +33,7 @@ export async function ask<Reply, Result>(model: Model, question: Question<Reply,
         const cause = `The model's reply as ${role} was unusable twice: ${fault.replace(/\s+/g, " ").slice(0, 300)}`;
         throw new SkillmendError("bad_reply", cause, "Try again, or set a stronger SKILLMEND_MODEL.");
       }
+      if (reply.cutOff) maxOutputTokens = Math.max(maxOutputTokens, Math.min(4 * maxOutputTokens, ROOM_TO_THINK));
       messages.push(
         { role: "assistant", content: reply.text || "(nothing)" },
         { role: "user", content: `That reply cannot be used.\n${fault}\nSend the whole JSON object again, mended.` },

@@ -49,7 +49,7 @@ export class Budget {
 
   /** The same model, with every call paid from this budget. */
   meter(model: Model): Model {
-    return { id: model.id, complete: (request) => this.pay(estimate(request), () => model.complete(request)) };
+    return { id: model.id, complete: (request) => this.pay(estimate(model, request), () => model.complete(request)) };
   }
 
   #charge({ calls, tokens }: Spend, sign: 1 | -1): void {
@@ -63,8 +63,8 @@ export class Budget {
 }
 
 /** Three bytes a token is on the high side for English, and about right for Chinese. */
-function estimate(request: ModelRequest): Spend {
+function estimate({ leastOutputTokens = 0 }: Model, request: ModelRequest): Spend {
   const bytes = Buffer.byteLength(request.system + request.messages.map(({ content }) => content).join(""));
   const calls = request.readFile ? MAX_TOOL_STEPS : 1;
-  return { calls, tokens: calls * (Math.ceil(bytes / 3) + request.maxOutputTokens) };
+  return { calls, tokens: calls * (Math.ceil(bytes / 3) + Math.max(request.maxOutputTokens, leastOutputTokens)) };
 }

@@ -42,6 +42,8 @@ export interface ModelReply extends Spend {
 export interface Model {
   /** `provider/model`. Receipts are bound to it. */
   readonly id: string;
+  /** The least that it may write, whatever a request says, since its thinking counts as output. */
+  readonly leastOutputTokens?: number;
   /** Throws a `model_unavailable` error on a time-out or a provider's failure. */
   complete(request: ModelRequest): Promise<ModelReply>;
 }

@@ -2,6 +2,7 @@ import type * as Sdk from "ai";
 import * as z from "zod";
 import { SkillmendError, messageOf } from "../records/errors.ts";
 import { containment } from "../text/words.ts";
+import { ROOM_TO_THINK } from "./ask.ts";
 import { MAX_TOOL_STEPS } from "./budget.ts";
 import type { Model, ModelReply, ModelRequest } from "./model.ts";
 
@@ -58,13 +59,16 @@ export function createModel(env: Record<string, string | undefined>): Model | nu
   }
   const isCompatible = kind === "compatible";
   const settings = parseSettings(env, name, provider, isCompatible);
+  // A server of the operator's own may have a small context, which refuses a large allowance outright.
+  const leastOutputTokens = isCompatible ? 0 : ROOM_TO_THINK;
   let sendsSchema = true;
 
   async function complete(request: ModelRequest): Promise<ModelReply> {
     const [sdk, model] = await Promise.all([import("ai"), provider!.load(settings)]);
+    const maxOutputTokens = Math.max(request.maxOutputTokens, leastOutputTokens);
     const schema = sendsSchema ? request.schema : undefined;
     try {
-      return await generate(sdk, model, { ...request, schema }, settings.seconds);
+      return await generate(sdk, model, { ...request, schema, maxOutputTokens }, settings.seconds);
     } catch (error) {
       const last = sdk.RetryError.isInstance(error) ? error.lastError : error;
       const status = sdk.APICallError.isInstance(last) ? last.statusCode : undefined;
@@ -76,7 +80,7 @@ export function createModel(env: Record<string, string | undefined>): Model | nu
       return reply;
     }
   }
-  return { id: `${kind}/${name}`, complete };
+  return { id: `${kind}/${name}`, leastOutputTokens, complete };
 }
 
 function parseSettings(

@@ -32,7 +32,7 @@ export function decideGate(facts: GateFacts): GateResult {
   if (facts.verdict === "failed") return { decision: "revert", reasons: ["its evaluation failed"] };
   if (facts.undone) return { decision: "revert", reasons: ["it was undone after the merge"] };
   const holds = findHolds(facts);
-  if (holds.length === 0) return { decision: "keep", reasons: ["low risk", describeProof(facts)] };
+  if (holds.length === 0) return { decision: "keep", reasons: ["its risk is low", describeProof(facts)] };
   if (facts.promoted) return { decision: "keep", reasons: ["a maintainer promoted it"] };
   return { decision: "pending_promote", reasons: holds };
 }

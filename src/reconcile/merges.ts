@@ -1,6 +1,7 @@
 import type { Pull } from "../forge/forge.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import { marker, ownMarker } from "../messages/markers.ts";
+import { WORKFLOW_PATH } from "../messages/setup/workflow.ts";
 import { plain } from "../messages/text.ts";
 import { decideMerge } from "../policy/merging.ts";
 import { idOf } from "../records/ids.ts";
@@ -19,9 +20,20 @@ export async function mergeWhatIsWanted(pass: Pass, dossiers: Dossier[], mayMerg
     const target = isOwnRevert ? state.revert : isWanted ? execution : null;
     const pull = pass.pulls.get(target?.branch ?? "");
     const isAsGated = pull?.state === "open" && pull.head === target?.head && pull.base === pass.overview.defaultBranch;
-    if (isAsGated && (await merge(pass, pull, dossier.approvals.length))) return true;
+    if (isAsGated && wish === "automatic" && isTooFresh(pass, dossier, pull)) {
+      pass.obstacles.push("Its workflows may not have started yet.");
+    } else if (isAsGated && (await merge(pass, pull, dossier.approvals.length))) return true;
   }
   return false;
+}
+
+const WORKFLOW_START_MS = 120_000;
+
+/** No failing check means nothing until the repository's workflows have had time to report one. */
+function isTooFresh({ tree, now }: Pass, { execution }: Dossier, pull: Pull): boolean {
+  const pushedAt = Math.max(Date.parse(pull.createdAt), Date.parse(execution.timestamp));
+  const isOtherWorkflow = (path: string) => path.startsWith(".github/workflows/") && path !== WORKFLOW_PATH;
+  return +now - pushedAt < WORKFLOW_START_MS && tree.paths.some(isOtherWorkflow);
 }
 
 async function merge(pass: Pass, pull: Pull, approvals: number): Promise<boolean> {

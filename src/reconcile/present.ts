@@ -6,6 +6,7 @@ import { marker } from "../messages/markers.ts";
 import { renderCheck, renderPullBody } from "../messages/pull.ts";
 import { renderRevertPull } from "../messages/revert.ts";
 import type { Order } from "../policy/orders.ts";
+import { asStoredText } from "../text/stored.ts";
 import { readItems, type Item } from "./evidence.ts";
 import { findPull } from "./follow.ts";
 import { mergeWhatIsWanted } from "./merges.ts";
@@ -56,11 +57,10 @@ async function presentCandidate(pass: Pass, dossier: Dossier, items: Item[]): Pr
   if (!branch || !head || pass.ledger.count("admissions", id) === 0) return;
   const isOpen = state.state === "open";
   const pull = await findPull(pass, branch);
-  const supporters = items.filter(({ candidates }) => candidates.includes(id));
   const body = renderPullBody({
     dossier,
     changes: await readEdit(pass.project.repository, dossier),
-    issues: [...new Set([...candidate.issues, ...supporters.map(({ report }) => report.issue.number)])],
+    issues: await readTitles(dossier, items),
   });
   await ensurePull(pass, { branch, title: subjectOf(candidate), body, labels: labelsOf(dossier), isOpen });
   // A closed pull request can be reopened, and must not come back with a passing check.
@@ -72,6 +72,18 @@ async function presentCandidate(pass: Pass, dossier: Dossier, items: Item[]): Pr
   const revertPull = await findPull(pass, state.revert.branch);
   await ensurePull(pass, { ...text, branch: state.revert.branch, labels: ["gate:revert"], isOpen: isReverting });
   if (isReverting) await ensureCheck(pass, revertPull?.head ?? state.revert.head, check);
+}
+
+/** Its own reports, and those that joined it. A closed one is only named. */
+function readTitles({ id, candidate }: Dossier, items: Item[]) {
+  const open = items.filter(({ candidates }) => candidates.includes(id)).map(({ report }) => report.issue);
+  const titles = new Map([
+    ...candidate.issues.map((number) => [number, ""] as const),
+    ...open.map(({ number, title }) => [number, title] as const),
+  ]);
+  return Promise.all(
+    [...titles].map(async ([number, title]) => ({ number, title: title && (await asStoredText(title, 200)) })),
+  );
 }
 
 /** The problem is back, so its report is too. */

@@ -43,7 +43,7 @@ export async function scratchDatabase({ skip }: TestContext): Promise<string> {
   return Object.assign(new URL(connectionString), { pathname: name }).href;
 }
 
-export async function query(connectionString: string, statement: string): Promise<void> {
+async function query(connectionString: string, statement: string): Promise<void> {
   const utils = await makeWorkerUtils({ connectionString });
   await utils.withPgClient((client) => client.query(statement));
   await utils.release();

@@ -176,6 +176,21 @@ describe("autoMerge", () => {
     expect([merged(), repo.readFile("main", NOTES)?.includes("Credit")]).toEqual([2, false]);
   });
 
+  it("gives the repository's workflows time to start, and waits while they are held for approval", async () => {
+    const scene = await startScene({ ...ON, ".github/workflows/ci.yml": "on: pull_request\n" });
+    scene.report(DEAD_LINK);
+    await scene.settle();
+    const pull = scene.repo.pulls[0]!;
+    const body = { check_suites: [{ conclusion: "action_required", app: { slug: "github-actions" } }] };
+    scene.github.intercept = ({ path }) => (path.includes("/check-suites") ? { status: 200, body } : undefined);
+    scene.advance(120);
+    await scene.settle();
+    expect([pull.state, scene.said(pull.number)]).toEqual(["open", [expect.stringContaining("approval")]]);
+    scene.github.intercept = undefined;
+    await scene.settle();
+    expect(pull.state).toBe("merged");
+  });
+
   it("waits for other checks, and says why", async () => {
     const scene = await startScene(ON);
     const { repo } = scene;

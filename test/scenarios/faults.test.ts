@@ -121,7 +121,7 @@ it("loses nothing when the command line is killed after any git command that wri
   // Stands in front of git, and kills skillmend as soon as a branch has moved.
   local.write(
     ".git/bin/git",
-    `#!/bin/sh\n${realGit} "$@"; code=$?\ncase "$1" in update-ref|merge) kill -9 $PPID;; esac\nexit $code\n`,
+    `#!/bin/sh\n${realGit} "$@"; code=$?\ncase "$3" in update-ref|merge) kill -9 $PPID;; esac\nexit $code\n`,
   );
   chmodSync(join(local.dir, ".git/bin/git"), 0o755);
   let kills = 0;

@@ -12,10 +12,10 @@ export const MIGRATION = {
 
 export function proposal(...edits: Partial<Edit>[][]) {
   const candidates = edits.map((list, index) => ({
-    problem: `Readers miss something (${index + 1}).`,
+    problem: `Release notes do not tell readers how to upgrade${index > 0 ? ` (${index})` : ""}.`,
     edits: list.map((edit) => ({ op: "add_to_section", file: NOTES, anchor: "Structure", text: `- ${RULE}`, ...edit })),
-    title: `Add a rule ${index + 1}`,
-    summary: "Adds one rule.",
+    title: "Ask for a Migration section in release notes",
+    summary: "Adds one rule to the list under Structure.",
     category: "docs",
     risk: "low",
   }));

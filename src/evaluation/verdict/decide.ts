@@ -3,7 +3,7 @@ import { testGain } from "./gain.ts";
 import { testRegression } from "./regression.ts";
 import { replay, type CaseRuns, type SeenCase, type SequentialTest, type Step } from "./replay.ts";
 
-export type { Arm, CaseRuns, Cause, Step } from "./replay.ts";
+export type { Arm, CaseRuns, Step } from "./replay.ts";
 
 /** Is "after" better, with no regression and every critical case passing? Gives the verdict, or the runs it needs. */
 export function decideNextStep(cases: readonly CaseRuns[]): Step {

@@ -9,8 +9,7 @@ export interface CaseRuns {
   after: boolean[];
 }
 
-export type Cause =
-  "better" | "no_gain" | "regression" | "no_regression" | "critical_fails" | "fault_not_shown" | "unclear";
+type Cause = "better" | "no_gain" | "regression" | "no_regression" | "critical_fails" | "fault_not_shown" | "unclear";
 
 export interface Run {
   index: number;

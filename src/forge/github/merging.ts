@@ -12,6 +12,19 @@ const RulesReply = z.array(
   }),
 );
 
+/** One with a run of its own, such as the gate's, is judged by that run. */
+const SuitesReply = z
+  .object({
+    check_suites: z.array(
+      z.object({
+        conclusion: z.string().nullish(),
+        latest_check_runs_count: z.int().default(0),
+        app: z.object({ slug: z.string().optional() }).nullish(),
+      }),
+    ),
+  })
+  .transform((reply) => reply.check_suites.filter((suite) => suite.latest_check_runs_count === 0));
+
 /** As the workflow that `skillmend init` writes names it. */
 const OWN_JOB = "skillmend";
 const MOVED = passing("Its branch has moved since it was gated.");
@@ -21,7 +34,7 @@ export async function readMergeObstacle(api: Api, pull: Pull, ownRunId?: number 
   const { mergeState } = details;
   const obstacle = decideOwnObstacle(details, pull.head) ?? (await readCheckObstacle(api, details, ownRunId));
   if (obstacle) return obstacle;
-  if (mergeState === "behind") return passing("Branch protection wants its branch brought up to date first.");
+  if (mergeState === "behind") return passing('Branch protection wants its branch up to date. Press "Update branch".');
   if (mergeState === "blocked") return passing("Branch protection is waiting for a required review or check.");
   const methods = await readMergeMethods(api, pull.base);
   return Array.isArray(methods) ? null : methods;
@@ -65,17 +78,26 @@ function decideOwnObstacle({ pull, draft, mergeable, mergeState }: PullDetails, 
 
 async function readCheckObstacle(api: Api, { pull, mergeState }: PullDetails, ownRunId?: number | string) {
   const ref = pull.head;
-  const [runs, statuses] = await Promise.all([
+  const [runs, statuses, suites] = await Promise.all([
     api.readAll("/commits/{ref}/check-runs", { ref, filter: "latest" }, RunsReply).catch(nullOn(403)),
     api.readAll("/commits/{ref}/status", { ref }, CombinedStatusReply).catch(nullOn(403)),
+    api.readAll("/commits/{ref}/check-suites", { ref }, SuitesReply).catch(nullOn(403, 404)),
   ]);
   // The workflow's earlier runs count as its own too: its concurrency group cancels them by design.
   const isOwnRun = ({ details_url, name, app }: z.output<typeof RunsReply>[number]) =>
     ownRunId !== undefined &&
     (`${details_url}/`.includes(`/actions/runs/${ownRunId}/`) || (name === OWN_JOB && app?.slug === "github-actions"));
+  // A workflow that waits for a writer's approval has a suite and no run. The Action's own is held like the rest.
+  const held = suites?.filter(
+    ({ conclusion, app }) => conclusion === "action_required" && app?.slug === "github-actions",
+  );
+  const ownHeld = ownRunId !== undefined && !runs?.some(isOwnRun) ? 1 : 0;
+  if ((held?.length ?? 0) > ownHeld) return passing("Its workflows wait for a maintainer's approval.");
+  const isSuperseded = ({ id, name, conclusion }: z.output<typeof RunsReply>[number]) =>
+    conclusion === "cancelled" && runs?.some((later) => later.name === name && later.id > id);
   const others = [
     ...(runs ?? [])
-      .filter((run) => !isOwnRun(run))
+      .filter((run) => !isOwnRun(run) && !isSuperseded(run))
       .map(({ name, status, conclusion }) => ({ name, state: status === "completed" ? conclusion : "pending" })),
     ...(statuses ?? []).map(({ context, state }) => ({ name: context, state })),
   ].filter(({ name, state }) => name !== CHECK_NAME && !["success", "neutral", "skipped"].includes(state));
