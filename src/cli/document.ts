@@ -25,8 +25,13 @@ export async function readAccount(
   const standings = reports.map(async (key) => {
     const report = await ledger.latest("reports", key);
     if (!report) return [];
-    const source = report.url ?? (await forge.readIssue(report.issue))?.url ?? "-";
-    return Promise.all(report.evidence.map(async (one) => ({ ...(await readStanding(ledger, one)), source })));
+    const local = report.url === null ? await forge.readIssue(report.issue) : null;
+    const source = report.url ?? local?.url ?? "-";
+    const all = await Promise.all(
+      report.evidence.map(async (one) => ({ ...(await readStanding(ledger, one)), source })),
+    );
+    // What was withdrawn before it led anywhere no longer waits for anything.
+    return all.filter(({ candidates }) => local?.state !== "closed" || candidates.length > 0);
   });
   const evidence = (await Promise.all(standings)).flat();
   return {

@@ -37,6 +37,10 @@ export function createProgram(): Command {
         self.error("error: give a file, or --summary");
       await (await import("./commands/feedback.ts")).record(files, self.optsWithGlobals());
     });
+  command("withdraw <source>", "drop a report, named by its file or its evidence id").action(
+    async (source: string, _, self: Command) =>
+      (await import("./commands/feedback.ts")).withdraw(source, self.optsWithGlobals()),
+  );
   command("mine", "group the evidence, and show which groups are ready for a proposal").action(
     async (_, self: Command) => (await import("./commands/mine.ts")).mine(self.optsWithGlobals()),
   );
@@ -67,7 +71,7 @@ export function createProgram(): Command {
   command("reject <id>", "close a candidate, and veto its edit")
     .option("--reason <text>", "kept with the veto")
     .action(decide);
-  command("reopen <id>", "lift a rejected candidate's veto").action(async (id: string, _, self: Command) =>
+  command("reopen <id>", "lift a rejected or reverted candidate's veto").action(async (id: string, _, self: Command) =>
     (await import("./commands/decide.ts")).reopen(id, self.optsWithGlobals()),
   );
   command("promote <id>", "make a waiting candidate ready to merge").action(decide);

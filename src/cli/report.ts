@@ -1,52 +1,40 @@
 import { readEdit } from "../ledger/changes.ts";
-import type { Dossier } from "../ledger/dossier.ts";
+import { readDossiers, type Dossier } from "../ledger/dossier.ts";
 import { renderDiff } from "../messages/diff.ts";
 import type { Pass, Project } from "../reconcile/pass.ts";
 import { readLines } from "../reconcile/present-issues.ts";
 import { SkillmendError } from "../records/errors.ts";
-import { readAccount, type Account } from "./document.ts";
+import { documentOf, readAccount, type Account } from "./document.ts";
 import type { Globals } from "./session.ts";
-import { printAccount } from "./summary.ts";
-import { paintDiff, printProgress } from "./terminal.ts";
+import { printAccount, type Details } from "./summary.ts";
+import { paintDiff, printJson } from "./terminal.ts";
 
-/** Prints what a pass did about some reports and candidates, then fails if it could not do what was asked. */
-export async function reportPass(
-  pass: Pass,
-  { json }: Globals,
-  about: { reports?: string[]; ids?: string[] },
-  extra: Account["evidence"] = [],
-) {
-  const { project, ledger } = pass;
-  const account = await readAccount(project, ledger, about.reports ?? [], about.ids ?? []);
-  const others = await readAccount(
-    project,
-    ledger,
-    [],
-    [...pass.touched].filter((id) => !account.dossiers.some((one) => one.id === id)),
-  );
-  const evidence = new Map(
-    [...pass.waiting].map(([id, reason]) => [id, `It waits for ${reason} ("skillmend run FILE").`]),
-  );
-  const diffs = new Map<string, string>();
-  for (const {
-    outcome,
-    proposal,
-    evidence: { id },
-  } of json ? [] : account.evidence) {
-    if (outcome === "already_fixed" && proposal?.lines) evidence.set(id, await readLines(pass, proposal.lines));
-  }
-  for (const dossier of json ? [] : account.dossiers) {
-    if (dossier.state.state === "open") diffs.set(dossier.id, await readDiff(project, dossier, 1));
-  }
-  printAccount(
-    { evidence: [...account.evidence, ...extra], dossiers: [...account.dossiers, ...others.dossiers] },
-    json,
-    { evidence, diffs },
-  );
+interface Subjects {
+  reports?: string[];
+  ids?: string[];
+}
+
+/** Prints what a pass did about some reports and candidates, and fails if it refused an order. */
+export async function reportPass(pass: Pass, { json }: Globals, about: Subjects, extra: Account["evidence"] = []) {
+  const asked = await readAccount(pass.project, pass.ledger, about.reports ?? [], about.ids ?? []);
+  const dossiers = await readDossiers(pass.ledger, [...asked.dossiers.map(({ id }) => id), ...pass.touched]);
+  const account = { evidence: [...asked.evidence, ...extra], dossiers };
   const refusal = pass.answers.find(({ refused }) => refused);
+  if (json) printJson(documentOf(account));
+  else if (!refusal) printAccount(account, await readDetails(pass, account));
   if (refusal) throw new SkillmendError("refused", refusal.reply.replace(/\\(.)/g, "$1"), "");
-  for (const { order, reply } of pass.answers)
-    if (order.id === null && order.verb === "evaluate" && !reply.startsWith("Evaluating")) printProgress(reply);
+}
+
+async function readDetails(pass: Pass, account: Account): Promise<Details> {
+  const evidence = new Map<string, string>();
+  for (const { outcome, proposal, evidence: about } of account.evidence) {
+    const waitsFor = pass.waiting.get(about.id);
+    if (waitsFor) evidence.set(about.id, `It waits for ${waitsFor}: "skillmend run" on a file that reports it.`);
+    if (outcome === "already_fixed" && proposal?.lines) evidence.set(about.id, await readLines(pass, proposal.lines));
+  }
+  const open = account.dossiers.filter(({ state }) => state.state === "open");
+  const diffs = await Promise.all(open.map(async (one) => [one.id, await readDiff(pass.project, one, 1)] as const));
+  return { evidence, diffs: new Map(diffs), isRehearsal: pass.options.dryRun };
 }
 
 /** Fails with the error of the first job that could not finish. */

@@ -1,7 +1,7 @@
 import { confirmationOf, type Dossier } from "../ledger/dossier.ts";
 import { describeStanding } from "../messages/verdict.ts";
-import { documentOf, type Account, type SourcedStanding } from "./document.ts";
-import { paint, print, printJson, printable } from "./terminal.ts";
+import type { Account, SourcedStanding } from "./document.ts";
+import { paint, print, printable } from "./terminal.ts";
 
 const COLOURS = { keep: "green", pending_promote: "yellow", reject: "red", revert: "red" } as const;
 
@@ -10,15 +10,16 @@ export interface Details {
   evidence?: ReadonlyMap<string, string>;
   /** The diff of a candidate, painted. */
   diffs?: ReadonlyMap<string, string>;
+  /** A dry run's tokens name commits that no branch holds. */
+  isRehearsal?: boolean;
 }
 
-export function printAccount(account: Account, json = false, details: Details = {}): void {
-  if (json) return printJson(documentOf(account));
+export function printAccount(account: Account, details: Details = {}): void {
   const unanswered = account.evidence.filter(({ outcome, note }) => outcome !== "proposed" || note);
   const sourcesOf = ({ id }: Dossier) =>
     account.evidence.flatMap((one) => (one.candidates.includes(id) ? one.source : []));
   const blocks = [
-    ...account.dossiers.map((one) => renderCandidate(one, sourcesOf(one), details.diffs?.get(one.id))),
+    ...account.dossiers.map((one) => renderCandidate(one, sourcesOf(one), details)),
     ...unanswered.map((one) => renderEvidence(one, details.evidence?.get(one.evidence.id))),
   ];
   print(blocks.join("\n\n") || 'No feedback and no candidates. Start with "skillmend run FILE".');
@@ -30,7 +31,7 @@ export function renderHeading(dossier: Dossier): string {
   return `${paint(COLOURS[decision], word)}  ${paint("bold", dossier.id)}  ${printable(dossier.candidate.title)}`;
 }
 
-function renderCandidate(dossier: Dossier, sources: string[], diff?: string): string {
+function renderCandidate(dossier: Dossier, sources: string[], { diffs, isRehearsal }: Details): string {
   const { id, candidate, receipt, evaluation, state } = dossier;
   const { headline, why } = describeStanding(dossier);
   const facts = [`${candidate.risk_level} risk`, candidate.category, `evaluation ${receipt?.verdict ?? "none"}`];
@@ -42,8 +43,8 @@ function renderCandidate(dossier: Dossier, sources: string[], diff?: string): st
     printable(`${headline}. ${why}`.trim()),
     state.state === "open" && evaluation && printable(evaluation.reason),
     paint("dim", [...facts, ...(sources.length > 0 ? [`from ${[...new Set(sources)].join(", ")}`] : [])].join(" · ")),
-    diff,
-    (state.state === "open" || state.state === "adopted") && paint("cyan", next[state.state]),
+    diffs?.get(id),
+    !isRehearsal && (state.state === "open" || state.state === "adopted") && paint("cyan", next[state.state]),
   ];
   return [renderHeading(dossier), indent(lines)].join("\n");
 }
@@ -56,6 +57,8 @@ function renderEvidence({ evidence, source, outcome, note, proposal }: SourcedSt
     note,
     evidence.choices.length > 0 && `Likely: ${evidence.choices.join(", ")}`,
     detail,
+    outcome === "needs_detail" &&
+      `Add that to the report and run it again. To drop this one: skillmend withdraw ${evidence.id}`,
   ];
   const heading = `${paint("yellow", outcome)}  ${printable([source, evidence.file ?? evidence.skill].filter(Boolean).join(" → "))}`;
   return [heading, printable(indent(said))].filter(Boolean).join("\n");

@@ -98,6 +98,7 @@ function describeRefusal(
   const seen = rows.length - heldOut.length;
   return [
     lack,
+    "Cases count once they are on the default branch.",
     ...(seen > 0 ? [`Not held out, because the proposer saw them or the edit quotes them: ${seen}.`] : []),
     ...(notRun[0] ? [`Cannot be run: ${notRun.length}, such as ${notRun[0].case.id} (${notRun[0].why}).`] : []),
   ].join(" ");

@@ -13,6 +13,8 @@ import { splitProblems } from "./split.ts";
 const COMMAND = /^[ \t]*\/skillmend\b.*\n?/gim;
 const TITLE_TAG = /^(?:\[[\w -]{0,10}(?:feedback|bug)\]:?|(?:skill[ -])?feedback:)\s*/i;
 const SAYS_NOTHING = /^(?:(?:user|skill) )?(?:feedback|(?:bug )?report)$|^(?:用户|技能)?反馈$|^$/i;
+/** As `git diff > file` writes it. */
+const BARE_DIFF = /^(?:diff --git |--- \S.*\n\+\+\+ )/;
 const SUMMARY_CHARACTERS = 200;
 
 /** The problems of a report, cleaned and redacted: at least one. A local file has no title. */
@@ -27,7 +29,7 @@ export async function parseReport(report: { title: string; body: string; followU
   const [title = "", body = "", ...followUps] = await Promise.all(
     [report.title, report.body, ...report.followUps].map(clean),
   );
-  const { shared, parts } = splitProblems(parseSections(body));
+  const { shared, parts } = splitProblems(parseSections(BARE_DIFF.test(body) ? `~~~~diff\n${body}\n~~~~` : body));
   refusePast(LIMITS.problemsPerReport, parts.length, "problems", "Split it into several reports.");
   const problems =
     parts.length > 0 ? parts.map((part) => problemOf(title, part, shared)) : [problemOf(title, shared, null)];

@@ -38,7 +38,7 @@ const NOTES = {
   noSkills: "This repository has no SKILL.md and no root instruction file to change.",
   empty: "There is too little to go on. Say what the agent did, and what it should have done.",
   badLink: "The file is a symlink that leads to no file of this repository. A person has to change the original.",
-  whichSkill: "It is not clear which skill this is about. Reply with its name or path.",
+  whichSkill: "It is not clear which skill this is about. Give its name or path.",
 };
 
 export async function routeProblem(input: Input): Promise<Route> {

@@ -6,10 +6,10 @@ const COMPLAINT =
   /\b(?:should(?! (?:I|we)\b)|shouldn't|must|wrong(?:ly)?|incorrect|outdated|obsolete|stale|broken?|breaks?|bugs?|fail\w*|errors?|crash\w*|missing|lacks?|typo|contradict\w*|conflict\w*|ignor\w*|skip\w*|forg[eo]t\w*|unclear|keeps|dead|404|fix|(?:could|can) (?:it|the skill))\b|错|缺|应该|希望|建议|失败|矛盾|过时/i;
 /** These tell of a complaint too, but come just as naturally in a question about how to do something. */
 const DISCONTENT =
-  /\b(?:never|instead|without|too|but|however|why|confus\w*|(?:does|did|wo|is)n['’]?t|(?:does|did) not)\b|不[对能会该到了一]|没有|无法|但|却|为什么|太(?!棒|好)/i;
+  /\b(?:never|instead|without|too|but|however|why|confus\w*|(?:does|did|wo|is)n['’]?t|(?:does|did) not)\b|不[对能会该到了一好行]|没有|无法|但|却|为什么|太(?!棒|好)/i;
 const NO_COMPLAINT = /\b(?:no|not an?|without any) (?:bug|problem|issue|error|complaint)s?\b|没有?问题|不错/gi;
 const PRAISE =
-  /\b(?:thanks\b(?! to)|thank you|thx|love (?:this|it|the)|(?:great|nice|amazing) (?:work|job|skills?|project|repo)|(?:is|are|works?) (?:great|amazing)|awesome|kudos)|谢|太棒|好用/i;
+  /\b(?:thanks\b(?! to)|thank you|thx|love (?:this|it|the)|(?:great|nice|amazing) (?:work|job|skills?|project|repo)|(?:is|are|works?) (?:great|amazing)|awesome|kudos)|谢|太棒|(?<!不)好用/i;
 const HOW_TO =
   /^\W*(?:question\b|(?:how (?:do|can|to|should)|where (?:do|does|is|can)|what is|is there|are there|can I|do you)\b)|^(?:请问|如何|怎么)/i;
 const NEW_SKILL = /^\W*(?:new skill|skill (?:request|idea|proposal)|新技能|新增技能)/i;

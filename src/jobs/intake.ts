@@ -8,6 +8,7 @@ import { hasCode } from "../records/errors.ts";
 import type { Evidence } from "../records/evidence.ts";
 import { hashOf, idOf } from "../records/ids.ts";
 import type { Problem } from "../records/problem.ts";
+import { findSkills } from "../skills/catalog.ts";
 
 interface Routed {
   problem: Problem;
@@ -30,8 +31,14 @@ function textHashOf({ project }: Pass, { text }: OpenReport): string {
 
 function isCurrent(pass: Pass, report: OpenReport): boolean {
   const { record } = report;
-  const isStillThere = ({ file, outcome }: Evidence) => outcome !== "waiting" || pass.tree.has(file ?? "");
-  return record?.text_hash === textHashOf(pass, report) && record.evidence.every(isStillThere);
+  const stillHolds = ({ file, outcome, text_hash }: Evidence) =>
+    outcome === "waiting" ? pass.tree.has(file ?? "") : outcome !== "needs_detail" || text_hash === skillsHashOf(pass);
+  return record?.text_hash === textHashOf(pass, report) && record.evidence.every(stillHolds);
+}
+
+/** What could not be routed is read again once there are other skills to choose from. */
+function skillsHashOf({ tree }: Pass): string {
+  return hashOf([...findSkills(tree).keys()]);
 }
 
 /** Counts an outsider's text against their daily cap, once. */
@@ -51,7 +58,7 @@ async function takeIn(pass: Pass, report: OpenReport): Promise<void> {
     routed = await Promise.all((await readProblems(report)).map((problem) => route(pass, problem)));
   } catch (error) {
     if (!hasCode(error, "limit")) throw error;
-    return record(pass, report, [refusal(report, error.message)]);
+    return record(pass, report, [refusal(pass, report, error.message)]);
   }
   const finish = (all: Routed[]) =>
     record(
@@ -113,13 +120,13 @@ function evidenceOf(pass: Pass, report: OpenReport, { problem, route }: Routed, 
     outcome: route.outcome === "routed" ? "waiting" : route.outcome,
     note: "note" in route ? route.note : null,
     choices: route.outcome === "needs_detail" ? route.choices : [],
-    text_hash: hashOf(textHashOf(pass, report), skill),
+    text_hash: skill ? hashOf(textHashOf(pass, report), skill) : skillsHashOf(pass),
     wish_hash: hashOf(skill, problem.summary, problem.observed, problem.expected, problem.changes, report.text.body),
   };
 }
 
-function refusal(report: OpenReport, note: string): Evidence {
-  const unknown = { skill: null, file: null, choices: [], text_hash: "", wish_hash: "" };
+function refusal(pass: Pass, report: OpenReport, note: string): Evidence {
+  const unknown = { skill: null, file: null, choices: [], text_hash: skillsHashOf(pass), wish_hash: "" };
   return { ...unknown, id: idOf(report.key, 0), kind: "task_failure", severity: "low", outcome: "needs_detail", note };
 }
 

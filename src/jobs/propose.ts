@@ -1,6 +1,7 @@
 import type { FileChange } from "../git/tree.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import type { Model } from "../models/model.ts";
+import { IMPROVEMENT } from "../policy/split.ts";
 import { stageAnswers, type Answer, type Task } from "../reconcile/answers.ts";
 import type { Pass } from "../reconcile/pass.ts";
 import { critiqueOf, readVetoed, type Version } from "../reconcile/versions.ts";
@@ -56,7 +57,12 @@ async function answer(pass: Pass, task: Task, model: Model | null): Promise<Answ
 
 /** The reporter's exact change and a mechanical repair need no model, so none is paid for them. */
 async function askProposer(pass: Pass, { site, sources, retry }: Task, model: Model | null) {
-  const [{ problem, evidence }] = sources;
+  const [{ problem, evidence, report }] = sources;
+  if (!model && (report.finding === IMPROVEMENT || report.finding === "regression")) {
+    // Copying the check into the skill would pass the case and teach the agent nothing.
+    const note = "A failing case does not say what the rule should be. Set a model, or propose your own edit.";
+    return { reply: { outcome: "needs_detail", note } as const, proposer: "rules" as const };
+  }
   const input = { problem, files: site.tree, skill: site.skill, file: evidence.file ?? site.skill.entry };
   if (!model) return { reply: await proposeByRules(input), proposer: "rules" as const };
   const exact: ProposerAnswer | null = retry ? null : await proposeExactly(input);

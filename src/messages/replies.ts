@@ -11,6 +11,7 @@ export const HELP = table(
     ["promote", "a candidate", "Passes the check for this commit."],
     ["adopt <token>", "a candidate", "Merges it. The token is in its description."],
     ["reject <reason>", "a candidate", "Closes and vetoes it."],
+    ["reopen", "a vetoed candidate", "Lifts the veto, so that its edit can be proposed again."],
     ["revert", "a merged candidate", "Opens a pull request that undoes it."],
     ["run [now]", "a trial", "Goes on after a failure; `now` skips the waiting."],
   ].map(([command, ...rest]) => [`\`/skillmend ${command}\``, ...rest]),

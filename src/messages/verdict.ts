@@ -13,7 +13,7 @@ export function describeStanding(dossier: Dossier): { headline: string; why: str
     case "reverting":
       return { headline: "Adopted, and being reverted", why: reason };
     case "reverted":
-      return { headline: "Reverted", why: reason };
+      return { headline: state.veto ? "Reverted, and vetoed" : "Reverted", why: reason };
     case "closed":
       if (!state.veto) return { headline: "Closed", why: reason };
       return { headline: state.cause === "evaluation" ? "Failed its evaluation" : "Rejected", why: reason };

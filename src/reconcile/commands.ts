@@ -7,7 +7,7 @@ import type { CommandRecord } from "../records/work.ts";
 import { DECISIONS, done, refused, type Reply } from "./decisions.ts";
 import { gateCandidates } from "./gating.ts";
 import { nameJob, runnerOf, type Pass } from "./pass.ts";
-import { readReport } from "./reports.ts";
+import { openIssuesOf, readReport } from "./reports.ts";
 import { obeyOnTrial } from "./trials/orders.ts";
 
 /** Carries out each order once. One that needs a model is recorded as pending, and finished by its job. */
@@ -59,8 +59,7 @@ async function findTarget(pass: Pass, { candidate, thread }: Order): Promise<{ p
 }
 
 async function request(pass: Pass, { thread, by, comment, id }: Order): Promise<Reply> {
-  const issues = [...pass.overview.issues, ...(pass.options.unfiled ?? [])];
-  const issue = issues.find(({ number }) => number === thread);
+  const issue = openIssuesOf(pass).find(({ number }) => number === thread);
   const report = issue && (await readReport(pass, issue, true));
   if (!report) return refused("`propose` works on an open issue that reports a problem.");
   const isRepeat = id === null && report.requestedAt.length > 0;

@@ -9,7 +9,7 @@ import { asStoredText } from "../text/stored.ts";
 import { findPull, recordReverted } from "./follow.ts";
 import { evaluationsUnder, readMatchup } from "./gating.ts";
 import { runnerOf, type Pass } from "./pass.ts";
-import { veto } from "./receipts.ts";
+import { changeState, veto } from "./receipts.ts";
 import { readUndoing, stageRevert } from "./reverts.ts";
 import { isHeld } from "./upkeep.ts";
 
@@ -26,6 +26,7 @@ export const DECISIONS = {
   evaluate: whileOpen(evaluate),
   revise: whileOpen(revise),
   reject,
+  reopen,
   revert,
 } satisfies Record<string, Decision>;
 
@@ -129,6 +130,12 @@ async function reject(pass: Pass, dossier: Dossier, { argument }: Order): Promis
   const reason = (await asStoredText(argument, 300)) || dossier.state.reason;
   veto(pass, dossier, "command", dossier.state.state === "open" && !argument ? null : reason);
   return done("Rejected. The same edit will not be proposed again.");
+}
+
+function reopen(pass: Pass, dossier: Dossier): Reply {
+  if (!dossier.state.veto) return refused(`Candidate ${dossier.id} has no veto to lift.`);
+  changeState(pass, dossier, { veto: false, settled: dossier.state.settled });
+  return done("Its veto is lifted, so the same edit can be proposed again.");
 }
 
 async function revert(pass: Pass, dossier: Dossier, { argument }: Order): Promise<Reply> {

@@ -54,7 +54,9 @@ export function needsAnswer(item: Item): boolean {
   if (proposal?.outcome !== "proposed") return proposal?.text_hash !== evidence.text_hash;
   if (proposal.wish_hash !== evidence.wish_hash) return true;
   const latest = dossiers.filter(({ id }) => proposal.candidates.includes(id));
-  return !dossiers.some(isOpen) && latest.some(({ state }) => state.state === "closed" && !state.veto);
+  return (
+    !dossiers.some(isOpen) && latest.some(({ state }) => ["closed", "reverted"].includes(state.state) && !state.veto)
+  );
 }
 
 /** Groups the routed evidence of every skill that has some evidence which `isOfInterest`. */

@@ -40,9 +40,12 @@ export function reportKey(issue: number): string {
   return idOf("issue", issue);
 }
 
+export function openIssuesOf({ overview, options: { unfiled = [] } }: Pass): Issue[] {
+  return [...overview.issues, ...unfiled.filter(({ number }) => !overview.issues.some((one) => one.number === number))];
+}
+
 export async function readReports(pass: Pass): Promise<OpenReport[]> {
-  const issues = [...pass.overview.issues, ...(pass.options.unfiled ?? [])];
-  const oldestFirst = issues.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const oldestFirst = openIssuesOf(pass).toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   const reports = await Promise.all(oldestFirst.map((issue) => readReport(pass, issue)));
   return reports.filter((report) => report !== null);
 }

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { viewsOf } from "../../src/ledger/views.ts";
 import { localRepository, runCli } from "../support/local.ts";
-import { GROUPING_CASES } from "../support/script.ts";
+import { startModelServer } from "../support/model-server.ts";
+import { GROUPING_CASES, HELPFUL } from "../support/script.ts";
 import { COMMITS, NOTES, SKILLS } from "../support/skills.ts";
 
 const FEEDBACK = "# release-notes buries things\n\n## Expected\n\nList breaking changes first.\n";
@@ -239,24 +240,70 @@ it("records without proposing, and mines a group once two people have reported i
   expect((await local.json("run")).candidates).toMatchObject([{ evidence: [expect.any(String), expect.any(String)] }]);
 });
 
-it("improves a skill from half of its cases, and gates on the other half", async () => {
+describe("improve", () => {
   const cases = ["normal", "boundary", "neighbor"].flatMap((type) =>
     ["ships", "trains"].map(
       (topic) =>
         `  - { id: ${type}-${topic}, type: ${type}, prompt: ${topic}-${type}, expect: [{ contains: Migration }] }`,
     ),
   );
-  const local = localRepository(
-    { "skills/release-notes/evals/own.cases.yaml": `cases:\n${cases.join("\n")}\n` },
-    { SKILLMEND_AGENT: "cat .agents/skills/*/SKILL.md" },
-  );
-  const { candidates } = await local.json("improve", "release-notes");
-  expect(candidates).toMatchObject([{ evaluation: { verdict: "passed" } }]);
-  const shown = await local.json<{ artifacts: { evaluation: { cases: { held_out: boolean }[] } } }>(
-    "show",
-    candidates[0]!.id,
-  );
-  expect(shown.artifacts.evaluation.cases.filter(({ held_out }) => held_out)).toHaveLength(3);
+  const files = { "skills/release-notes/evals/own.cases.yaml": `cases:\n${cases.join("\n")}\n` };
+
+  it("learns from half of a skill's cases, and gates on the other half", async () => {
+    const local = localRepository(files, (await startModelServer(HELPFUL)).env);
+    const { candidates } = await local.json("improve", "release-notes");
+    expect(candidates).toMatchObject([{ evaluation: { verdict: "passed" } }]);
+    type Shown = { artifacts: { evaluation: { cases: { held_out: boolean }[] } } };
+    const { artifacts } = await local.json<Shown>("show", candidates[0]!.id);
+    expect(artifacts.evaluation.cases.filter(({ held_out }) => held_out)).toHaveLength(3);
+  });
+
+  it("with no model, files the failure and copies no check into the skill", async () => {
+    const local = localRepository(files, { SKILLMEND_AGENT: "cat .agents/skills/*/SKILL.md" });
+    const document = await local.json("improve", "release-notes", "--rounds", "1");
+    expect(document).toMatchObject({ evidence: [{ outcome: "needs_detail" }], candidates: [] });
+  });
+});
+
+describe("what a new user tries", () => {
+  it("proposes a reverted edit again once its veto is lifted", async () => {
+    const { local, candidate, adopt } = await withCandidate();
+    await adopt();
+    await local.json("revert", candidate.id);
+    const { candidates } = await local.json("reopen", candidate.id);
+    expect(candidates.map(({ state }) => state)).toEqual(["reverted", "open"]);
+  });
+
+  it("refuses a report on a skill that is not committed, and edits no other in its place", async () => {
+    const local = localRepository();
+    local.write("skills/release-checklist/SKILL.md", "# Checklist\n");
+    local.write("r.md", "# release-checklist forgets the notes\n\nExpected: Write the release notes last.\n");
+    expect(await local.cli("run", "r.md")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Commit it") as string,
+    });
+  });
+
+  it("reads an unclear report again when a skill arrives, and withdraws one on request", async () => {
+    const local = localRepository({
+      "r.md": "# grocer forgets milk\n\nExpected: Buy milk on Mondays.\n",
+      "s.md": "Something is broken and wrong.",
+    });
+    await local.json("run", "r.md", "s.md");
+    await local.json("withdraw", "s.md");
+    local.commit({ "skills/grocer/SKILL.md": "---\nname: grocer\ndescription: Shops.\n---\n\n# Grocer\n" });
+    await local.json("run");
+    expect((await local.json("status")).evidence).toMatchObject([{ skill: "skills/grocer", outcome: "proposed" }]);
+  });
+
+  it("takes the output of git diff as a report, and predicts its id in a dry run", async () => {
+    const local = localRepository();
+    local.write(NOTES, EDITED);
+    local.write("edit.diff", local.git("diff"));
+    const [planned] = (await local.json("run", "edit.diff", "--dry-run")).candidates;
+    const [made] = (await local.json("run", "edit.diff")).candidates;
+    expect([made?.id, `${local.git("show", `${made?.branch}:${NOTES}`)}\n`]).toEqual([planned?.id, EDITED]);
+  });
 });
 
 it("checks the working tree, with file and line", async () => {

@@ -1,3 +1,4 @@
+import { git } from "../../git/command.ts";
 import { drive } from "../../jobs/drive.ts";
 import { confirmationOf, readDossier, stageOf } from "../../ledger/dossier.ts";
 import type { Order } from "../../policy/orders.ts";
@@ -6,13 +7,14 @@ import { reconcile } from "../../reconcile/reconcile.ts";
 import { SkillmendError } from "../../records/errors.ts";
 import { failIfStalled, reportPass } from "../report.ts";
 import { openProject, orderBy, readInput, readLedger, readPerson, resolveId, type Globals } from "../session.ts";
+import { printProgress } from "../terminal.ts";
 
 /** `reject`, `promote` and `revert`. Like `adopt`, they call no model. */
 export async function decide(verb: string, typed: string, options: Globals & { reason?: string }): Promise<void> {
   const { project, id, order } = await prepare(verb, typed, options);
   const pass = await reconcile(project, { orders: [{ ...order, argument: options.reason ?? "" }] });
   await reportPass(pass, options, { ids: [id] });
-  if (verb === "revert" && !project.hosted) failUnless(pass, id, "reverted");
+  if (verb === "revert" && !project.hosted) await confirmMerge(pass, id, "reverted", options);
 }
 
 export async function adopt(typed: string, options: Globals & { confirm?: string }): Promise<void> {
@@ -20,22 +22,22 @@ export async function adopt(typed: string, options: Globals & { confirm?: string
   const argument = options.confirm ?? (await askToAdopt(project, id, options));
   const pass = await reconcile(project, { orders: [{ ...order, argument }] });
   await reportPass(pass, options, { ids: [id] });
-  failUnless(pass, id, "adopted");
+  await confirmMerge(pass, id, "adopted", options);
 }
 
-/** What the Reopen button does on GitHub. */
+/** What the Reopen button does on GitHub. With no pull request to reopen, it only lifts the veto. */
 export async function reopen(typed: string, options: Globals): Promise<void> {
-  const { project, id } = await prepare("reopen", typed, options);
-  const before = await reconcile(project);
-  const { execution, state } = await readDossier(before.ledger, id);
+  const { project, id, order } = await prepare("reopen", typed, options);
+  const { repository, forge } = project;
+  const { execution, state } = await readDossier((await reconcile(project)).ledger, id);
   const { branch, head } = execution;
-  const pull = branch && state.state === "closed" ? await project.forge.findPull(branch) : null;
-  if (!branch || !pull)
-    throw new SkillmendError("refused", `Candidate ${id} has no closed pull request.`, "Propose the edit again.");
-  if (!(await project.repository.readBranches()).has(branch))
-    await project.repository.updateBranches([{ branch, from: null, to: head }]);
-  await project.forge.updatePull(pull.number, { state: "open" });
-  await reportPass(await reconcile(project), options, { ids: [id] });
+  const pull = branch && state.state === "closed" ? await forge.findPull(branch) : null;
+  if (branch && pull) {
+    if (!(await repository.readBranches()).has(branch))
+      await repository.updateBranches([{ branch, from: null, to: head }]);
+    await forge.updatePull(pull.number, { state: "open" });
+  }
+  await reportPass(await reconcile(project, { orders: pull ? [] : [order] }), options, { ids: [id] });
 }
 
 export async function gate(typed: string, options: Globals & { evaluation?: string }): Promise<void> {
@@ -44,6 +46,8 @@ export async function gate(typed: string, options: Globals & { evaluation?: stri
   const pass = await drive(project, { orders: [order], askedAt: order.at }, ({ payer }) => payer === id);
   await reportPass(pass, options, { ids: [id] });
   failIfStalled(pass);
+  const reply = pass.answers[0]?.reply;
+  if (reply && !reply.startsWith("Evaluating")) printProgress(reply);
 }
 
 async function prepare(
@@ -57,8 +61,19 @@ async function prepare(
   return { project, id, order: orderBy(person, verb, { candidate: id }) };
 }
 
-function failUnless({ ledger, obstacles, project }: Pass, id: string, stage: string): void {
-  if (stageOf(ledger, id) === stage) return;
+async function confirmMerge(
+  { ledger, obstacles, project, overview }: Pass,
+  id: string,
+  stage: string,
+  { C: folder }: Globals,
+) {
+  if (stageOf(ledger, id) === stage) {
+    const current = project.hosted ? null : (await git(folder, ["rev-parse", "--abbrev-ref", "HEAD"])).trim();
+    const { defaultBranch } = overview;
+    if (current && current !== defaultBranch)
+      printProgress(`It is on ${defaultBranch}, which is not checked out here.`);
+    return;
+  }
   const remedy = project.hosted
     ? "The approval stands: it is merged once that clears."
     : "Clear that, and run this again.";
@@ -81,9 +96,12 @@ async function askToAdopt(project: Project, id: string, { json }: Globals): Prom
   const { ledger } = await reconcile(project);
   const dossier = await readDossier(ledger, id);
   await printDossier(project, ledger, dossier);
+  // End of input leaves the prompt unanswered, and the process just ends.
+  process.exitCode = 1;
   const isConfirmed =
     dossier.state.state !== "open" || (await confirm({ message: `Merge ${id}?`, initialValue: false })) === true;
   if (!isConfirmed) throw new SkillmendError("refused", "Not adopted.", "Nothing was changed.");
+  process.exitCode = 0;
   return confirmationOf(dossier) ?? "";
 }
 

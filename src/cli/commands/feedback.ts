@@ -1,32 +1,22 @@
-import type { Issue, NewIssue } from "../../forge/forge.ts";
 import { drive } from "../../jobs/drive.ts";
 import { activeIds } from "../../ledger/dossier.ts";
 import { renderFeedback, type Feedback } from "../../messages/findings.ts";
-import { recordedMarker } from "../../messages/markers.ts";
-import type { Pass, Project } from "../../reconcile/pass.ts";
-import { observe } from "../../reconcile/reconcile.ts";
+import type { Pass } from "../../reconcile/pass.ts";
+import { reconcile } from "../../reconcile/reconcile.ts";
 import { reportKey } from "../../reconcile/reports.ts";
 import { SkillmendError } from "../../records/errors.ts";
-import { LIMITS } from "../../records/limits.ts";
-import { redact } from "../../text/redact.ts";
-import { visibleText } from "../../text/visible.ts";
+import { draftIssues, fileIssues } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";
 import { openProject, orderBy, readInput, readPerson, type Globals } from "../session.ts";
 import { printProgress } from "../terminal.ts";
 
-interface Text {
-  source: string;
-  text: string;
-}
-
 export async function run(files: string[], options: Globals & { dryRun?: boolean }): Promise<void> {
   const { dryRun = false } = options;
   const askedAt = new Date().toISOString();
-  const texts = await readTexts(files.map((source) => ({ source, text: readInput(source, options) })));
+  const texts = files.map((source) => ({ source, text: readInput(source, options) }));
   const project = await openProject(options);
   const person = await readPerson(project);
-  const drafts = await draftIssues(project, texts, person);
-  const issues = dryRun ? drafts.map(pretendFiled) : await file(project, drafts);
+  const issues = await fileIssues(project, await draftIssues(project, options.C, texts, person), dryRun);
   const orders = issues.map(({ number }) => orderBy(person, "propose", { thread: number }));
   const pass = await drive(project, { orders, askedAt, dryRun, sweep: true, unfiled: dryRun ? issues : [] });
   const reported = files.length > 0 ? issues : pass.reports.map(({ issue }) => issue);
@@ -38,71 +28,31 @@ export async function run(files: string[], options: Globals & { dryRun?: boolean
 
 export async function record(files: string[], options: Globals & Feedback & { reporter?: string }): Promise<void> {
   const askedAt = new Date().toISOString();
-  const given = files.map((source) => ({ source, text: readInput(source, options) }));
   // With files, the options fill in what the files do not say.
   const form = renderFeedback(options);
-  const texts = await readTexts(
-    files.length > 0
-      ? given.map(({ source, text }) => ({ source, text: `${text}\n\n${form}` }))
-      : [{ source: "-", text: form }],
-  );
+  const given = files.map((source) => ({ source, text: `${readInput(source, options)}\n\n${form}` }));
+  const texts = files.length > 0 ? given : [{ source: "-", text: form }];
   const project = await openProject(options);
-  const issues = await file(
-    project,
-    await draftIssues(project, texts, options.reporter ?? (await readPerson(project))),
-  );
+  const reporter = options.reporter ?? (await readPerson(project));
+  const issues = await fileIssues(project, await draftIssues(project, options.C, texts, reporter));
   const pass = await drive(project, { recordOnly: true, askedAt }, ({ key }) => key.startsWith("route "));
   await reportPass(pass, options, { reports: issues.map(({ number }) => reportKey(number)) });
 }
 
-/** Every text is checked before any is recorded, and is redacted before it is written anywhere. */
-function readTexts(texts: Text[]): Promise<Text[]> {
-  const cleaned = texts.map(async ({ source, text }) => {
-    const name = source === "-" ? "The feedback" : source;
-    if (text.trimEnd().length > LIMITS.reportCharacters) {
-      throw new SkillmendError(
-        "limit",
-        `${name} is longer than ${LIMITS.reportCharacters} characters.`,
-        "Cut it down to the problem.",
-      );
-    }
-    const visible = visibleText(text).trim();
-    if (!visible) throw new SkillmendError("empty", `${name} is empty.`, "Say which skill went wrong, and how.");
-    return { source, text: await redact(visible) };
-  });
-  return Promise.all(cleaned);
-}
-
-async function draftIssues(project: Project, texts: Text[], reporter: string): Promise<NewIssue[]> {
-  // Its marker makes it feedback. Only GitHub needs a title, and people to see a label.
-  const label = project.hosted && texts.length > 0 ? (await observe(project)).config.feedback.label : null;
-  const marker = recordedMarker(await redact(reporter));
-  return texts.map(({ source, text }) => ({
-    source,
-    title: label ? titleOf(text) : "",
-    body: `${text}\n\n${marker}`,
-    labels: label ? [label] : [],
-  }));
-}
-
-function titleOf(text: string): string {
-  const line = /^### Summary\s+(.+)/m.exec(text)?.[1] ?? text.split("\n", 1)[0] ?? "";
-  return line.replace(/^#+\s*/, "").slice(0, 120) || "Skill feedback";
-}
-
-async function file({ forge, hosted }: Project, drafts: NewIssue[]): Promise<Issue[]> {
-  const open = hosted ? (await forge.readOverview()).issues : [];
-  const issues = new Map<number, Issue>();
-  for (const draft of drafts) {
-    const issue = open.find(({ body }) => body === draft.body) ?? (await forge.createIssue(draft));
-    issues.set(issue.number, issue);
+/** What closing its issue does on GitHub. */
+export async function withdraw(typed: string, options: Globals): Promise<void> {
+  const project = await openProject(options);
+  const { reports } = await reconcile(project, { recordOnly: true });
+  const named = reports.filter(
+    ({ issue, record }) => issue.url === typed || record?.evidence.some(({ id }) => id === typed),
+  );
+  if (named.length === 0) {
+    throw new SkillmendError("no_report", `No open report is named ${typed}.`, "Give its source or its evidence id.");
   }
-  return [...issues.values()];
-}
-
-function pretendFiled({ source = "-", ...draft }: NewIssue, index: number): Issue {
-  const now = new Date().toISOString();
-  return { ...draft, number: -1 - index, url: source, author: "local", state: "open", createdAt: now, updatedAt: now };
+  for (const { issue } of named) await project.forge.updateIssue(issue.number, { state: "closed" });
+  const pass = await reconcile(project, { recordOnly: true });
+  printProgress(`Withdrew ${typed}.`);
+  if (options.json || pass.touched.size > 0) await reportPass(pass, options, {});
 }
 
 function printPlan({ ledger, jobs }: Pass): void {
@@ -110,11 +60,6 @@ function printPlan({ ledger, jobs }: Pass): void {
     ({ branch, from }) => `${from === null ? "create" : "move"} the branch ${branch}`,
   );
   const steps = [...moves, ...jobs.map(({ description }) => `start a job: ${description}`)];
-  printProgress(
-    [
-      "",
-      `Dry run: nothing was written.${steps.length > 0 ? " A real run would:" : ""}`,
-      ...steps.map((step) => `  ${step}`),
-    ].join("\n"),
-  );
+  const heading = `Dry run: nothing was written.${steps.length > 0 ? " A real run would:" : ""}`;
+  printProgress(["", heading, ...steps.map((step) => `  ${step}`)].join("\n"));
 }

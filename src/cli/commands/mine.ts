@@ -14,12 +14,13 @@ export async function mine(options: Globals): Promise<void> {
     sources: members.map(({ report }) => report.issue.url),
     reporters: new Set(members.map(({ report }) => report.reporter)).size,
     ready: threshold.ready,
+    outcome: members[0]?.outcome ?? "waiting",
     answered: unanswered.length === 0,
     reason: threshold.ready ? `Ready because ${threshold.reason}.` : `It waits for ${threshold.reason}.`,
   }));
   if (options.json) return printJson({ groups });
-  const blocks = groups.map(({ skill, summary, sources, ready, answered, reason }) => {
-    const word = answered ? paint("dim", "answered") : ready ? paint("green", "ready") : paint("yellow", "waiting");
+  const blocks = groups.map(({ skill, summary, sources, ready, answered, outcome, reason }) => {
+    const word = answered ? paint("dim", outcome) : ready ? paint("green", "ready") : paint("yellow", "waiting");
     return `${word}  ${printable(`${skill}: ${summary}\n${indent([!answered && reason, `From ${sources.join(", ")}`])}`)}`;
   });
   print(blocks.join("\n\n") || 'No open evidence. Add some with "skillmend record FILE".');

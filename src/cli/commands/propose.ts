@@ -1,5 +1,5 @@
-import { realpathSync } from "node:fs";
-import { isAbsolute, posix, relative } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute, join, posix, relative } from "node:path";
 import { git } from "../../git/command.ts";
 import { stageOf } from "../../ledger/dossier.ts";
 import { siteOf, type Pass } from "../../reconcile/pass.ts";
@@ -47,11 +47,13 @@ export async function propose(options: Options): Promise<void> {
   await reportPass(pass, options, {}, [{ ...answer, evidence: { ...evidence, choices: [] } }]);
 }
 
-/** Like git, it takes a path from the folder that it runs in. */
+/** Like git, it takes a path from the folder that it runs in, unless only the root has that path. */
 async function fromRoot({ C: folder, target }: Options): Promise<string> {
   const typed = (isAbsolute(target) ? relative(realpathSync(folder), target) : target).replaceAll("\\", "/");
-  const [, prefix = ""] = (await git(folder, ["rev-parse", "--is-bare-repository", "--show-prefix"])).split("\n");
-  return posix.join(prefix, typed);
+  const [, prefix = "", up = ""] = (
+    await git(folder, ["rev-parse", "--is-bare-repository", "--show-prefix", "--show-cdup"])
+  ).split("\n");
+  return !existsSync(join(folder, typed)) && existsSync(join(folder, up, typed)) ? typed : posix.join(prefix, typed);
 }
 
 async function stageEdit(pass: Pass, target: string, text: string, summary: string): Promise<Result> {

@@ -42,7 +42,7 @@ export async function answerByCommand(
     throw new SkillmendError(
       "agent_failed",
       `SKILLMEND_AGENT ${failure}.`,
-      "Try the command by hand, with a prompt on stdin.",
+      "It starts in a scratch folder, so give a script its absolute path. Try it by hand, with a prompt on stdin.",
     );
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });

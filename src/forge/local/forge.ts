@@ -72,12 +72,18 @@ export class LocalForge implements Forge {
     return "obstacle" in landing ? landing.obstacle : null;
   }
 
-  async createIssue({ title, body, labels, source }: NewIssue) {
+  /** The number that an issue has, or would get. */
+  numberFor({ title, body, source }: NewIssue): number {
     const marker = source === undefined ? /^<!--.*?-->/.exec(body)?.[0] : undefined;
     let number = marker ? numberOf(marker) : numberOf(source, title, body);
     // Feedback that comes again after it was dealt with is a new report.
     while (!marker && this.#store.readThread(number)?.state === "closed") number = numberOf(number);
-    return asIssue(this.#open({ number, url: source ?? title, title, body, labels, pull: null })) as Issue;
+    return number;
+  }
+
+  async createIssue(issue: NewIssue) {
+    const { title, body, labels, source: url = title } = issue;
+    return asIssue(this.#open({ number: this.numberFor(issue), url, title, body, labels, pull: null })) as Issue;
   }
 
   async createPull({ branch, base, title, body }: Parameters<Forge["createPull"]>[0]) {

@@ -22,7 +22,7 @@ const NOT_AN_INSTRUCTION = /[?？]$|^(?:I|we|my|thanks?|see)\b|^(?:我|谢谢)/i
 const ASKS_FOR_CONTENT =
   /^(?:(?:add|write|provide|create|expand|offer|have)\b|there should be|(?:an?|some|more) ).{0,40}?\b(?:templates?|examples?|sections?|docs|documentation|guides?|guidance|references?|support for|tutorials?|instructions|checklists?)\b(?! (?:to|in|for|with) (?:each|every)| (?:must|should))|^(?:document|cover|clarify)\b|(?:增加|添加|补充|新增|提供|补齐|加).{0,20}(?:模板|示例|例子|章节|文档|指南|说明)/i;
 const ASKS_FOR_REWRITE =
-  /^(?:remove|delete|drop|update|change|rewrite|reword|rename|fix|move|swap|replace|shorten|correct)\b.{0,40}?\b(?:step \d|section|description|paragraph|sentence|wording|typo|skill|link|frontmatter)\b|^(?:删除|删掉|修改|更新|重写).{0,20}(?:章节|描述|段落|步骤)/i;
+  /^(?:remove|delete|drop|update|change|rewrite|reword|rename|fix|move|swap|replace|shorten|correct)\b.{0,40}?\b(?:(?:step|option|line) \d|heading|section|description|paragraph|sentence|wording|typo|skill|link|frontmatter)\b|^(?:删除|删掉|修改|更新|重写).{0,20}(?:章节|描述|段落|步骤)/i;
 const NEGATION = /\b(?:not|never|no|cannot|avoid)\b|n['’]t\b|不|勿|禁止|严禁|避免|无需/i;
 /** Words that turn a sentence round while leaving the rest of it alike. */
 const PIVOTS =
@@ -36,7 +36,7 @@ export async function proposeExpectation(task: Task, pages: readonly Page[]): Pr
   const stated = instructionsIn(problem.expected ?? "");
   const general = stated.filter((sentence) => findOneOffs(sentence).length === 0);
   const where = page?.path ?? skill.entry;
-  const orDiff = `or give the current and the suggested text of ${where}`;
+  const orDiff = `or give the change to ${where} as a diff block`;
   if (!page) return { outcome: "unsupported", note: `${where} cannot be read as Markdown. A person has to mend it.` };
   if (stated.length === 0 || stated.join("").length > MAX_CHARACTERS) {
     return needsDetail(

@@ -1,0 +1,96 @@
+import { posix } from "node:path";
+import type { Issue, NewIssue } from "../forge/forge.ts";
+import { LocalForge } from "../forge/local/forge.ts";
+import { git } from "../git/command.ts";
+import { recordedMarker } from "../messages/markers.ts";
+import type { Project } from "../reconcile/pass.ts";
+import { observe } from "../reconcile/reconcile.ts";
+import { SkillmendError } from "../records/errors.ts";
+import { LIMITS } from "../records/limits.ts";
+import { findSkills } from "../skills/catalog.ts";
+import { redact } from "../text/redact.ts";
+import { visibleText } from "../text/visible.ts";
+
+export interface Text {
+  source: string;
+  text: string;
+}
+
+/** Feedback as issues. Every text is checked before any is recorded, and redacted before it is written anywhere. */
+export async function draftIssues(
+  project: Project,
+  folder: string,
+  texts: Text[],
+  reporter: string,
+): Promise<NewIssue[]> {
+  if (texts.length === 0) return [];
+  const cleaned = await Promise.all(texts.map(clean));
+  if (!project.hosted) await refuseUncommitted(project, folder, cleaned);
+  // Its marker makes it feedback. Only GitHub needs a title, and people to see a label.
+  const label = project.hosted ? (await observe(project)).config.feedback.label : null;
+  const marker = recordedMarker(await redact(reporter));
+  return cleaned.map(({ source, text }) => ({
+    source,
+    title: label ? titleOf(text) : "",
+    body: `${text}\n\n${marker}`,
+    labels: label ? [label] : [],
+  }));
+}
+
+async function clean({ source, text }: Text): Promise<Text> {
+  const name = source === "-" ? "The feedback" : source;
+  if (text.trimEnd().length > LIMITS.reportCharacters) {
+    const cause = `${name} is longer than ${LIMITS.reportCharacters} characters.`;
+    throw new SkillmendError("limit", cause, "Cut it down to the problem.");
+  }
+  const visible = visibleText(text).trim();
+  if (!visible) throw new SkillmendError("empty", `${name} is empty.`, "Say which skill went wrong, and how.");
+  return { source, text: await redact(visible) };
+}
+
+/** Routing knows only the default branch, and would take a report on a newer skill for one on its nearest neighbour. */
+async function refuseUncommitted({ repository }: Project, folder: string, texts: Text[]): Promise<void> {
+  const entries = [
+    "ls-files",
+    "-z",
+    "--full-name",
+    "--cached",
+    "--others",
+    "--exclude-standard",
+    ":(top,glob)**/SKILL.md",
+  ];
+  // A bare repository has no files to list.
+  const [listing, branches] = await Promise.all([git(folder, entries).catch(() => ""), repository.readBranches()]);
+  const branch = repository.defaultAmong(branches);
+  const tip = branches.get(branch);
+  const known = new Set([...(tip ? findSkills(await repository.readTree(tip)).values() : [])].map(({ name }) => name));
+  const names = listing.split("\0").map((entry) => posix.basename(posix.dirname(entry)));
+  const openings = texts.map(({ text }) => `${titleOf(text)} ${/^#* ?skill:?\s+(.+)/im.exec(text)?.[1] ?? ""}`);
+  const words = new Set(openings.flatMap((opening) => opening.toLowerCase().split(/[^\w-]+/)));
+  const name = names.find((one) => !known.has(one) && words.has(one.toLowerCase()));
+  if (name) throw new SkillmendError("no_skill", `The skill ${name} is not on ${branch}.`, "Commit it there first.");
+}
+
+function titleOf(text: string): string {
+  const line = /^### Summary\s+(.+)/m.exec(text)?.[1] ?? text.split("\n", 1)[0] ?? "";
+  return line.replace(/^#+\s*/, "").slice(0, 120) || "Skill feedback";
+}
+
+/** The same feedback twice is one issue. A dry run gets the issues that would be made. */
+export async function fileIssues({ forge, hosted }: Project, drafts: NewIssue[], dryRun = false): Promise<Issue[]> {
+  const open = hosted && drafts.length > 0 ? (await forge.readOverview()).issues : [];
+  const issues = new Map<number, Issue>();
+  for (const [index, draft] of drafts.entries()) {
+    const known = open.find(({ body }) => body === draft.body);
+    // GitHub gives a number only to an issue that exists.
+    const pretend = () => unfiled(draft, forge instanceof LocalForge ? forge.numberFor(draft) : -1 - index);
+    const issue = known ?? (dryRun ? pretend() : await forge.createIssue(draft));
+    issues.set(issue.number, issue);
+  }
+  return [...issues.values()];
+}
+
+function unfiled({ source = "-", ...draft }: NewIssue, number: number): Issue {
+  const now = new Date().toISOString();
+  return { ...draft, number, url: source, author: "local", state: "open", createdAt: now, updatedAt: now };
+}
