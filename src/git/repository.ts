@@ -121,12 +121,10 @@ export class Repository {
       // A push can take effect and still be answered with an error.
       if (isAt("to")) return;
       if (!isAt("from")) throw lostRace();
-      const remedy = "Let skillmend write skillmend-ledger and skillmend/*, then run it again.";
-      throw new SkillmendError(
-        "push_refused",
-        `Git refused to update skillmend's branches: ${messageOf(error)}\n`,
-        remedy,
-      );
+      const cause = `Git could not update skillmend's branches: ${messageOf(error)}\n`;
+      // A push marks each ref that the server turned down with "!". Anything else may pass by itself.
+      if (!/^!\t|\b403\b/m.test(messageOf(error))) throw new SkillmendError("git_failed", cause, "Run it again.");
+      throw new SkillmendError("push_refused", cause, "Let skillmend write skillmend-ledger and skillmend/*.");
     }
   }
 

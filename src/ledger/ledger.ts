@@ -160,7 +160,7 @@ export class Ledger {
       !ADDITIVE.includes(kind) && (listing.get(kind)?.get(subject)?.length ?? 0) >= number;
     const isLate =
       staged.some(isTaken) || this.stagedMoves.some((move) => (branches.get(move.branch) ?? null) !== move.from);
-    [this.#head, this.#listing, this.#staged] = [head, listing, new Map()];
+    [this.#head, this.#listing, this.#staged] = [head, listing, new Map<string, Staged[]>()];
     if (isLate) this.#moves.clear();
     for (const entry of staged) if (!isLate || ADDITIVE.includes(entry.kind)) this.#stage(entry);
     await this.publish();

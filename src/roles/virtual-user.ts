@@ -35,6 +35,8 @@ export function playUser(
     asData("situation", scenario),
     asData("your_goal", goal),
     ...turns.flatMap(({ user, agent }) => [asData("you_wrote", user), asData("assistant_answered", agent)]),
+    // Without this last word, a small model slips into the assistant's role and writes to its own persona.
+    "You are the person in <you>, not the assistant. Write what you now ask the assistant for, in the first person.",
   ];
   const message = z.string();
   return ask<Partial<Move> & Pick<Move, "message">, Move>(model, {

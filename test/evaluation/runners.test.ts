@@ -79,7 +79,7 @@ describe.skipIf(process.platform === "win32")("the agent command", () => {
   });
 
   it.each([
-    ["cat >&2; exit 3", /^SKILLMEND_AGENT exited with 3\. Try/],
+    ["cat >&2; exit 3", /^SKILLMEND_AGENT exited with 3\. It starts/],
     ["yes", /printed over/],
   ])("fails on: %s", async (command, message) => {
     await expect(run(command)).rejects.toThrow(message);

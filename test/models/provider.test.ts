@@ -91,7 +91,9 @@ it.each([
       return reply;
     });
   expect(await createModel(env)!.complete(shaped)).toEqual({ text: FENCED, cutOff: false, calls: 1, tokens: 15 });
-  for (const part of [KEY, "777", "verdict_field", "Grade."]) expect(sent).toContain(part);
+  // A hosted model gets room to think.
+  const limit = "SKILLMEND_MODEL_URL" in env ? "777" : "8000";
+  for (const part of [KEY, limit, "verdict_field", "Grade."]) expect(sent).toContain(part);
 });
 
 describe("a compatible server", () => {

@@ -88,6 +88,8 @@ describe("a repository that cannot be written", () => {
     scene.report(DEAD_LINK);
     scene.github.intercept = ({ git, write }) => (git && write ? { status: 403 } : undefined);
     await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "push_refused" });
+    scene.github.intercept = ({ git, write }) => (git && write ? { status: 502 } : undefined);
+    await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "git_failed" });
     expect(scene.repo.pulls).toEqual([]);
     scene.github.intercept = undefined;
     await scene.settle();
