@@ -99,14 +99,19 @@ it("under faults, every issue ends with its pull request and one comment", { tim
 it("so it does with three workers on PostgreSQL, of which one is killed", { timeout: TIMEOUT }, async (context) => {
   const DATABASE_URL = await scratchDatabase(context);
   const github = await openGitHub();
-  // The first worker has a model of its own, so that it is killed while it holds a job.
-  const fatal = await startModel(async () => (workers[0]?.child.kill("SIGKILL"), workers[0]?.exit));
-  const model = await startModel(() => workers[0]?.exit);
+  // Each worker has a model of its own, so that the first to call one can be killed while it holds a job.
+  let victim: number | undefined;
+  const killIfFirst = async (index: number) => {
+    if ((victim ??= index) !== index) return;
+    workers[index]?.child.kill("SIGKILL");
+    await workers[index]?.exit;
+  };
+  const models = await Promise.all([0, 1, 2].map((index) => startModel(() => killIfFirst(index))));
   const shared = appEnvironment(github, { DATABASE_URL, SKILLMEND_PASS_SLOTS: "3", SKILLMEND_WORK_SLOTS: "2" });
-  const workers = [fatal, model, model].map((own) => spawnCommand("worker", { ...shared, ...own }));
+  const workers = models.map((own) => spawnCommand("worker", { ...shared, ...own }));
   await until(() => workers.every(({ output }) => output.includes("Started")));
 
   await soak(context, github, { DATABASE_URL, SKILLMEND_PASS_SLOTS: "0", SKILLMEND_WORK_SLOTS: "0" });
-  expect(workers.map(({ child }) => child.signalCode)).toEqual(["SIGKILL", null, null]);
+  expect(workers.flatMap(({ child }) => child.signalCode ?? [])).toEqual(["SIGKILL"]);
   for (const { output } of workers) expect(output).not.toContain(github.tokens.app);
 });

@@ -78,7 +78,9 @@ describe("the main scenario", () => {
         await drive(scene.project, {});
       }),
     ];
-    expect(raced.end).toEqual(clean.end);
+    // GitHub cannot create an issue only if it is absent. Both may open a dashboard, and the later one is then closed.
+    const threads = raced.end.threads.filter(({ title, state }) => title !== "Skill dashboard" || state === "open");
+    expect({ ...raced.end, threads }).toEqual(clean.end);
   }, 120_000);
 });
 
