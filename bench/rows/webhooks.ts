@@ -58,7 +58,7 @@ export async function webhooks(): Promise<string> {
     "Webhooks while jobs run",
     `${PER_SECOND} signed \`issues\` events a second for ${SECONDS} s, over ${REPOSITORIES} repositories that each have a report to take to a
     verdict, on a server that has reached one before; medians of ${ROUNDS}. Lost is every answer but 200 and every report left
-    without a verdict, in all rounds. Memory is the server's own, without its git processes.`,
+    without a verdict, in all rounds. Memory is that of the server's two processes, without git's.`,
     ["Figure", "Empty Probot app", "`skillmend serve`", "Ratio", "Target"],
     [
       ["Model calls during the load", "", app.calls, "", outcome("jobs run", app.calls > 0)],

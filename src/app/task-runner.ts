@@ -42,7 +42,8 @@ export async function openTaskRunner(env: Environment, write: (line: string) => 
  * to keep a webhook waiting. If the child dies, so does this process, for its supervisor to start again.
  */
 export async function forkTaskRunner(): Promise<TaskRunner> {
-  const child = fork(process.argv[1] ?? "", ["tasks"]);
+  // A pass makes much short-lived garbage, for which V8 would otherwise grow the heap by 40 MB.
+  const child = fork(process.argv[1] ?? "", ["tasks"], { execArgv: [...process.execArgv, "--max-semi-space-size=2"] });
   const hasStarted = await Promise.race([
     once(child, "message").then(() => true),
     once(child, "exit").then(() => false),
