@@ -87,17 +87,27 @@ export async function proposeWithModel(model: Model, site: Site, brief: Brief): 
       if (candidates.length < 1 || candidates.length > LIMITS.problemsPerReport) {
         throw new Error(`With the outcome "edit", give from 1 to ${LIMITS.problemsPerReport} candidates.`);
       }
-      const suggestions = candidates.slice(0, brief.focus ? 1 : undefined).map(async (candidate) => ({
-        title: (await asStoredText(candidate.title, 100)) || `Edit ${site.skill.name}`,
-        summary: await asStoredText(candidate.summary, 400),
-        rationale: await asStoredText(candidate.problem, 400),
-        risk: candidate.risk,
-        category: candidate.category,
-        edits: await checkEdits(site, shown, candidate.edits),
-      }));
+      const suggestions = withoutRepeats(candidates)
+        .slice(0, brief.focus ? 1 : undefined)
+        .map(async (candidate) => ({
+          title: (await asStoredText(candidate.title, 100)) || `Edit ${site.skill.name}`,
+          summary: await asStoredText(candidate.summary, 400),
+          rationale: await asStoredText(candidate.problem, 400),
+          risk: candidate.risk,
+          category: candidate.category,
+          edits: await checkEdits(site, shown, candidate.edits),
+        }));
       return { outcome: "proposed", suggestions: await Promise.all(suggestions) };
     },
   });
+}
+
+/** Small models offer one fix several times over, in different places. */
+function withoutRepeats<Candidate extends { edits: Edit[] }>(candidates: Candidate[]): Candidate[] {
+  const gists = candidates.map(({ edits }) =>
+    edits.map(({ text, anchor, file }) => (text.trim() ? `${file} ${text.trim()}` : `${file} ${anchor}`)).join("\n"),
+  );
+  return candidates.filter((_, index) => gists.indexOf(gists[index] ?? "") === index);
 }
 
 /** `site` holds the candidate's present version. */
@@ -166,10 +176,11 @@ async function checkEdits(site: Site, shown: ReadonlyMap<string, string>, given:
   return edits;
 }
 
-/** Models often give a path from the skill's folder, as the skill's own links do. */
+/** Models often give a path from the skill's folder, as the skill's own links do, or from the one above it. */
 function fromRoot({ tree, skill }: Site, file: string): string {
   const inSkill = posix.join(folderOf(skill), file);
-  return tree.has(inSkill) || /^(?:\.\/)?references?\//.test(file) ? inSkill : file;
+  if (tree.has(inSkill) || /^(?:\.\/)?references?\//.test(file)) return inSkill;
+  return (!tree.has(file) && skill.files.find((path) => path.endsWith(`/${file}`))) || file;
 }
 
 function locate(shown: ReadonlyMap<string, string>, quotation: string) {

@@ -29,6 +29,17 @@ describe("a skill with no cases", () => {
     expect(scene.writes().filter((write) => /pulls|labels|check-runs/.test(write))).toHaveLength(3);
   });
 
+  it("gets one candidate from a model that shortens the path and repeats its fix", async () => {
+    const file = "release-notes/SKILL.md";
+    const { scene } = await reported({
+      proposer: () => proposal([{ file }], [{ file, op: "replace", anchor: "# Release notes" }]),
+    });
+    await scene.settle();
+    expect((await scene.dossiers()).map(({ candidate }) => [candidate.targets, candidate.risk_level])).toEqual([
+      [[NOTES], "low"],
+    ]);
+  });
+
   it("never makes a pass wait for the model", async () => {
     const { scene, model } = await reported();
     const pass = await reconcile(scene.project);
