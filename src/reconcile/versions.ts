@@ -74,10 +74,11 @@ export async function stageVersions(pass: Pass, versions: readonly Version[]): P
   const { ledger, tree, project, now } = pass;
   const built = versions.filter(({ critique, held }) => !held && critique.ranking.recommendation !== "reject");
   const heads = await project.repository.writeCommits(
-    built.map(({ candidate, changes }) => ({
+    built.map(({ candidate, changes, previous }) => ({
       parents: [tree.commit],
       message: renderCommitMessage(candidate),
-      time: now,
+      // So that a rebuild is the same commit whenever it is made, and the token that `status` foresees is true.
+      time: previous ? new Date(previous.candidate.timestamp) : now,
       files: changes,
     })),
   );

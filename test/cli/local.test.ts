@@ -111,6 +111,14 @@ describe("adopt and revert", () => {
     expect(local.read(NOTES)).toBe(EDITED.replace("# Release notes", "# Notes"));
   });
 
+  it("take the token that status foresees for a rebuild", async () => {
+    const { local } = await withCandidate();
+    local.commit({ [NOTES]: SKILLS[NOTES]!.replace("# Release notes", "# Notes") });
+    const [foreseen] = (await local.json("status")).candidates;
+    const { candidates } = await local.json("adopt", foreseen!.id, "--confirm", foreseen!.confirm!);
+    expect(candidates).toMatchObject([{ state: "adopted", head: foreseen?.head }]);
+  });
+
   it("move only the default branch while another is checked out", async () => {
     const { local, adopt } = await withCandidate();
     local.git("switch", "--quiet", "-c", "work");

@@ -1,6 +1,7 @@
 import { git } from "../../git/command.ts";
 import { drive } from "../../jobs/drive.ts";
 import { confirmationOf, readDossier, stageOf } from "../../ledger/dossier.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import type { Order } from "../../policy/orders.ts";
 import type { Pass, Project } from "../../reconcile/pass.ts";
 import { reconcile } from "../../reconcile/reconcile.ts";
@@ -19,7 +20,9 @@ export async function decide(verb: string, typed: string, options: Globals & { r
 
 export async function adopt(typed: string, options: Globals & { confirm?: string }): Promise<void> {
   const { project, id, order } = await prepare("adopt", typed, options);
-  const argument = options.confirm ?? (await askToAdopt(project, id, options));
+  // Any rebuild comes first, so that the token is compared with the commit that would be merged.
+  const { ledger } = await reconcile(project);
+  const argument = options.confirm ?? (await askToAdopt(project, ledger, id, options));
   const pass = await reconcile(project, { orders: [{ ...order, argument }] });
   await reportPass(pass, options, { ids: [id] });
   await confirmMerge(pass, id, "adopted", options);
@@ -84,7 +87,7 @@ async function confirmMerge(
   );
 }
 
-async function askToAdopt(project: Project, id: string, { json }: Globals): Promise<string> {
+async function askToAdopt(project: Project, ledger: Ledger, id: string, { json }: Globals): Promise<string> {
   if (!process.stdin.isTTY || json) {
     throw new SkillmendError(
       "refused",
@@ -93,7 +96,6 @@ async function askToAdopt(project: Project, id: string, { json }: Globals): Prom
     );
   }
   const [{ confirm }, { printDossier }] = await Promise.all([import("@clack/prompts"), import("./show.ts")]);
-  const { ledger } = await reconcile(project);
   const dossier = await readDossier(ledger, id);
   await printDossier(project, ledger, dossier);
   // End of input leaves the prompt unanswered, and the process just ends.
