@@ -96,6 +96,15 @@ describe("which issues are read", () => {
     expect([scene.repo.pulls.length, scene.said(issue).length]).toEqual([1, 1]);
   });
 
+  it("does not put a rule for before something under what comes after it", async () => {
+    const plan =
+      "---\nname: plan\ndescription: Plans.\n---\n\n# Plan\n\n## After the design\n\n- Share the design.\n\n## Rules\n\n- Be brief.\n";
+    const scene = await startScene({ "skills/plan/SKILL.md": plan });
+    scene.report(expecting("plan", "Ask five questions before the design."));
+    await scene.settle();
+    expect(scene.repo.pulls[0]?.title).toContain('"Rules"');
+  });
+
   it("shows the lines that already say it, and edits no generated file", async () => {
     const generated =
       "---\nname: api\ndescription: Calls the API.\n---\n<!-- Generated file. Do not edit. -->\n\n# API\n";

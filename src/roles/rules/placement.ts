@@ -27,7 +27,9 @@ export async function placeText(
   const outline = await parseOutline(page.text);
   const all = sectionsOf(outline).slice(0, 200);
   const isFit = ({ title, blocks }: Section) =>
-    !UNFIT.test(title) && !blocks.some(({ from }) => outline.unclosedFences.includes(from));
+    !UNFIT.test(title) &&
+    !isOtherTime(title, text) &&
+    !blocks.some(({ from }) => outline.unclosedFences.includes(from));
   const sections = all.filter((each) => each.title && isFit(each) && matchSections(all, each.title).length === 1);
   const home =
     closestSection(outline, sections, text, problem) ??
@@ -45,6 +47,12 @@ export async function placeText(
     text: isItem ? `- ${text}` : text,
   };
   return { edit, section: section?.title ?? null };
+}
+
+/** "After the review" shares every word with a rule for before it. */
+function isOtherTime(title: string, text: string): boolean {
+  const [inTitle, inText] = [title, text].map((each) => /\b(?:before|after)\b/i.exec(each)?.[0].toLowerCase());
+  return inTitle !== undefined && inText !== undefined && inTitle !== inText;
 }
 
 function closestSection(
