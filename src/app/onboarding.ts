@@ -4,6 +4,7 @@ import type { GitHubProject } from "../projects/github.ts";
 import type { Pass } from "../reconcile/pass.ts";
 import { CONFIG_PATH } from "../records/config.ts";
 import { hasCode } from "../records/errors.ts";
+import { spellingsOf } from "../records/files.ts";
 import { findSkills } from "../skills/catalog.ts";
 import { isRefusal } from "./setbacks.ts";
 
@@ -44,7 +45,7 @@ export class Onboarding {
   /** Returns whether it opened the pull request. */
   async ensurePull(pass: Pass): Promise<boolean> {
     if (this.#isDone || !this.#hasLabels) return false;
-    const isConfigured = [CONFIG_PATH, CONFIG_PATH.replace(/yml$/, "yaml")].some((path) => pass.tree.has(path));
+    const isConfigured = spellingsOf(CONFIG_PATH).some((path) => pass.tree.has(path));
     const isWanted = !isConfigured && !(await this.#project.forge.findPull(BRANCH));
     if (isWanted) await this.#unlessRefused(this.#open(pass));
     this.#isDone = true;

@@ -14,7 +14,7 @@ import type { Problem } from "../records/problem.ts";
 import { draftCases } from "../roles/examiner.ts";
 import type { Site } from "../roles/executor.ts";
 import { findSecrets } from "../text/redact.ts";
-import { DAILY_CAP } from "./run.ts";
+import { DAILY_CAP, readSpend } from "./run.ts";
 
 /** The skill's cases on the default branch. */
 export async function readSuite({ config }: Pass, { tree, skill }: Site) {
@@ -77,13 +77,13 @@ export async function evaluate(
     seenByProposer: sources.map(({ problem }) => problem.text).join("\n\n"),
     usedCases: new Set(isImprovement ? splitCases(existing).learning.map((one) => one.id) : []),
   });
-  const spent = [...(await ledger.all("spend", id)), lab.budget.spent];
+  const spent = await readSpend(ledger, id);
   const evaluation = {
     ...comparison,
     not_run: exam?.note ? [exam.note, ...comparison.not_run] : comparison.not_run,
     binding,
-    calls: spent.reduce((sum, { calls }) => sum + calls, 0),
-    tokens: spent.reduce((sum, { tokens }) => sum + tokens, 0),
+    calls: spent.calls + lab.budget.spent.calls,
+    tokens: spent.tokens + lab.budget.spent.tokens,
     paused: lab.budget.reached === DAILY_CAP,
   };
   ledger.add("evaluations", id, evaluation, { status: comparison.verdict === "error" ? "failed" : "success" });

@@ -11,6 +11,7 @@ import { findSkills, hashFiles, isCaseFile, skillHolding } from "../skills/catal
 import { nameJob, runnerOf, siteOf, type Job, type Pass } from "./pass.ts";
 import { changeState, ensureReceipt } from "./receipts.ts";
 import { examKeyOf, readLanding, readOpenDossiers } from "./upkeep.ts";
+import { hashSkill } from "./versions.ts";
 
 /** A candidate laid over the default branch, and what a result about it would hold for. */
 export interface Matchup {
@@ -34,7 +35,7 @@ export function versionAfter({ tree, skill }: Site, changes: readonly FileChange
 function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | null): Binding {
   const { gate, budget, cases } = pass.config;
   return {
-    before: hashFiles(site.tree, site.skill.files),
+    before: hashSkill(site),
     after: hashFiles(after.files, after.skill.files),
     cases: hashOf(hashFiles(site.tree, site.caseFiles), drafted),
     policy: hashOf(gate, budget, cases, pass.config.protected),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SkillmendError } from "./errors.ts";
-import type { Files } from "./files.ts";
+import { spellingsOf, type Files } from "./files.ts";
 import { LIMITS } from "./limits.ts";
 
 export const CONFIG_PATH = ".github/skillmend.yml";
@@ -42,7 +42,7 @@ export type Config = z.infer<typeof configSchema>;
 
 /** The repository's own file and no other, so that nothing can be inherited. Every fault is reported at once. */
 export async function readConfig(files: Files): Promise<Config> {
-  const path = [CONFIG_PATH, CONFIG_PATH.replace(/yml$/, "yaml")].find((name) => files.has(name));
+  const path = spellingsOf(CONFIG_PATH).find((name) => files.has(name));
   if (!path) return configSchema.parse({});
   const text = await files.read(path);
   const { parseYaml } = await import("./yaml.ts");

@@ -13,6 +13,11 @@ export interface Files {
   read(path: string): Promise<string>;
 }
 
+/** A `.yml` path, and the `.yaml` that people write as often. */
+export function spellingsOf(path: string): string[] {
+  return [path, path.replace(/yml$/, "yaml")];
+}
+
 /** A text file before and after a change. `null` means that it does not exist on that side. */
 export interface TextChange {
   path: string;

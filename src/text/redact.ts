@@ -29,10 +29,6 @@ export async function findSecrets(text: string): Promise<string[]> {
   return [...new Set(Array.from(masked.matchAll(REDACTION), ([, kind = ""]) => kind))];
 }
 
-export function hasRedaction(text: string): boolean {
-  return findRedactions(text).length > 0;
-}
-
 export function findRedactions(text: string): string[] {
   return text.match(REDACTION) ?? [];
 }

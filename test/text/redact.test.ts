@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findSecrets, hasRedaction, maskCredentials, redact } from "../../src/text/redact.ts";
+import { findRedactions, findSecrets, maskCredentials, redact } from "../../src/text/redact.ts";
 
 const random = (length: number) => "q7Zk2Lm9Xw4Rt8Vb".repeat(40).slice(0, length);
 const password = ["tr0ub", "4dor"].join("");
@@ -55,7 +55,7 @@ describe("redact", () => {
   it.each([...CREDENTIALS, ...DETAILS])("replaces a %s after %j", async (kind, before, secret, after) => {
     const redacted = await redact(before + secret + after);
     expect(redacted).toBe(`${before}[redacted ${kind}]${after}`);
-    expect(hasRedaction(redacted)).toBe(true);
+    expect(findRedactions(redacted).length > 0).toBe(true);
   });
 
   it.each(HARMLESS)("spares %j", async (text) => {

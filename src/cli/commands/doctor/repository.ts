@@ -6,7 +6,7 @@ import { counted } from "../../../messages/text.ts";
 import type { Project } from "../../../reconcile/pass.ts";
 import { CONFIG_PATH, readConfig, type Config } from "../../../records/config.ts";
 import { SkillmendError } from "../../../records/errors.ts";
-import type { Files } from "../../../records/files.ts";
+import { spellingsOf, type Files } from "../../../records/files.ts";
 import { findSkills } from "../../../skills/catalog.ts";
 import { openProject, readLedger, type Globals } from "../../session.ts";
 import { examine, type Finding, type Outcome } from "./finding.ts";
@@ -41,7 +41,7 @@ export async function examineRepository(options: Globals): Promise<{ findings: F
 
 /** A file by either spelling of its extension. */
 export function findYaml(files: Files | null, path: string): string | undefined {
-  return [path, path.replace(/yml$/, "yaml")].find((name) => files?.has(name));
+  return spellingsOf(path).find((name) => files?.has(name));
 }
 
 async function readFiles(project: Project, folder: string): Promise<{ files: Files; outcome: Outcome }> {
