@@ -31,7 +31,7 @@ function holds(check: Exclude<Check, { kind: "rubric" }>, answer: string, id: st
       return [...answer].length <= check.count;
     case "json":
       return isJson(answer);
-    case "unsupported":
+    default:
       return false;
   }
 }

@@ -55,7 +55,7 @@ function describeCheck(check: Check): string {
       return "The answer should be JSON.";
     case "rubric":
       return check.text;
-    case "unsupported":
+    default:
       return "";
   }
 }

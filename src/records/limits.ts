@@ -10,6 +10,7 @@ export const LIMITS = {
   editsPerCandidate: 20,
   editCharacters: 65_536,
   casesPerSkill: 500,
+  turnsPerCase: 20,
   /** One regular expression of a case, against one answer. */
   patternMilliseconds: 200,
   answerCharacters: 200_000,

@@ -1,4 +1,4 @@
-import type { Check } from "./case.ts";
+import type { Check, TextCheck } from "./case.ts";
 
 const LEADING_FLAGS = /^\(\?([ims]+)\)/;
 
@@ -24,6 +24,21 @@ export function equals(text: string, negated = false): Check {
 
 export function startsWith(text: string, negated = false): Check {
   return matches(`^${escapePattern(text)}`, negated);
+}
+
+export function ran(source: string, negated = false): Check {
+  const check = matches(source, negated);
+  return check.kind === "matches" ? { ...check, kind: "ran" } : check;
+}
+
+export function fileCheck(glob: string, content: Check[] = [], negated = false): Check {
+  return (
+    content.find((check) => !isTextCheck(check)) ?? { kind: "file", glob, text: content.filter(isTextCheck), negated }
+  );
+}
+
+export function isTextCheck(check: Check): check is TextCheck {
+  return ["contains", "matches", "min_chars", "max_chars", "json"].includes(check.kind);
 }
 
 export function rubric(text: string): Check {

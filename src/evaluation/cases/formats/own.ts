@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { caseFileSchema, type Check, type Entry } from "../case.ts";
-import { contains, equals, matches, rubric, unknownCheck, unsupported } from "../checks.ts";
+import { contains, equals, fileCheck, matches, ran, rubric, unknownCheck, unsupported } from "../checks.ts";
 import { isInputName } from "../inputs.ts";
 
 type Expectation = NonNullable<z.infer<typeof caseFileSchema>["cases"][number]["expect"]>[number];
@@ -13,12 +13,16 @@ export function parseOwn(data: unknown): Entry[] {
       checks.push(unsupported("both expect and should_trigger"));
     const inputs = Object.entries(each.files ?? {}).map(([name, text]) => ({ name, bytes: Buffer.from(text) }));
     if (!inputs.every(({ name }) => isInputName(name))) checks.push(unsupported("an input file outside its folder"));
+    const [prompt = "", ...laterTurns] = each.turns ?? [each.prompt ?? ""];
     return {
       id: each.id,
       type: each.type ?? (each.should_trigger === false ? "neighbor" : "normal"),
       critical: each.critical,
       modelWritten: model_written,
-      prompt: each.prompt,
+      prompt,
+      laterTurns,
+      setup: each.setup,
+      stubs: each.stubs,
       trigger: each.should_trigger,
       checks,
       inputs,
@@ -49,6 +53,19 @@ function checksOf(expectation: Expectation): Check[] {
         return { kind: key, count: Number(text) };
       case "json":
         return { kind: "json" };
+      case "file": {
+        const { path, ...content } = typeof expectation.file === "object" ? expectation.file : { path: text };
+        return fileCheck(path, checksOf(content));
+      }
+      case "no_file":
+        return fileCheck(text, [], true);
+      case "command":
+        return { kind: "command", command: text, exitCode: 0, output: [] };
+      case "ran":
+      case "not_ran":
+        return ran(text, negated);
+      case "skill_loaded":
+        return { kind: "skill_loaded", name: null, negated: !expectation.skill_loaded };
       case "rubric":
         return rubric(text);
       default:
