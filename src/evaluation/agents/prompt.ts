@@ -1,0 +1,47 @@
+import { isUtf8 } from "node:buffer";
+import { asData } from "../../models/ask.ts";
+import { LIMITS } from "../../records/limits.ts";
+import { SKILL_FOLDERS, type AgentTask } from "./agent.ts";
+
+const DESCRIBED_SKILLS = 30;
+/** The specification's limit. Agents cut a longer description short. */
+const DESCRIPTION_CHARACTERS = 1024;
+const [FOLDER] = SKILL_FOLDERS;
+
+const OPENING = `You are an assistant, with a workspace of files and a shell that has no network.
+Where the request needs files or commands, do the work with your tools. Otherwise just answer.`;
+
+/** The built-in agent's system prompt. `loaded` is the text of the skill that it is told to use. */
+export function renderSystemPrompt({ skills, loading }: AgentTask, loaded: string | null): string {
+  const { tested, others, instructions } = skills;
+  // The order gives no hint of which skill is under test.
+  const offered = [...(tested && loading !== "told" ? [tested] : []), ...others]
+    .map(({ name, description }, rank) =>
+      loading === "told" || rank >= DESCRIBED_SKILLS
+        ? `- ${name}`
+        : `- ${name}: ${description.slice(0, DESCRIPTION_CHARACTERS)}`,
+    )
+    .sort();
+  const when =
+    loading === "told" ? "If your instructions call for another skill" : "If a skill is meant for the request";
+  const parts = [
+    OPENING,
+    instructions !== null && `Follow these instructions of the project's.\n${asData("instructions", instructions)}`,
+    loaded !== null &&
+      `Follow this skill. Its other files are in ${FOLDER}/${tested?.name}/.\n${asData("skill", loaded)}`,
+    offered.length > 0 &&
+      `${when}, load it with the skill tool before you go on. Each is in ${FOLDER}/<name>/SKILL.md.\n${asData("skills", offered.join("\n"))}`,
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** A prompt with its input files: whole while they fit, and then by name. */
+export function withInputs(prompt: string, inputs: AgentTask["inputs"]): string {
+  let room = LIMITS.promptSkillCharacters;
+  const shown = inputs.map(({ name, bytes }) => {
+    if (!isUtf8(bytes) || bytes.length > room) return `${name} is in the workspace.`;
+    room -= bytes.length;
+    return `${name}:\n${asData("file", String(bytes))}`;
+  });
+  return [prompt, ...shown].join("\n\n");
+}
