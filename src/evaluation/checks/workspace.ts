@@ -1,0 +1,48 @@
+import picomatch from "picomatch";
+import type { Check } from "../cases/case.ts";
+import type { Sandbox, Snapshot } from "../sandboxes/sandbox.ts";
+import { checkText, quoted, type Finding } from "./text.ts";
+
+export interface Workspace {
+  sandbox: Sandbox;
+  /** As the agent left them, before any check's command ran. */
+  files: Snapshot;
+  seconds: number;
+}
+
+export async function checkFile(check: Extract<Check, { kind: "file" }>, workspace: Workspace): Promise<Finding> {
+  const found = await findFiles(check.glob, workspace);
+  const findings = found.map(([path, bytes]): Finding => {
+    if (check.text.length === 0) return { passed: true, why: `${path} exists.` };
+    if (!bytes) return { passed: check.negated, why: `${path} is a link, or too large to read.` };
+    return allOf(check.text.map((one) => checkText(one, String(bytes), path)));
+  });
+  const { passed, why } = findings.find((one) => one.passed) ??
+    findings[0] ?? { passed: false, why: `No file matches ${check.glob}.` };
+  return { passed: passed !== check.negated, why };
+}
+
+/** As in .gitignore, a glob with no slash matches in any folder. */
+async function findFiles(glob: string, { sandbox, files }: Workspace): Promise<[string, Buffer | null][]> {
+  const path = glob.replace(/^\.\//, "");
+  const exact = files.has(path) ? files.get(path)!.bytes : ((await sandbox.read(path)) ?? undefined);
+  if (exact !== undefined) return [[path, exact]];
+  const isAnywhere = !glob.includes("/") && picomatch.scan(glob).isGlob;
+  const isMatch = picomatch(isAnywhere ? `**/${path}` : path, { dot: true });
+  return [...files].flatMap(([name, { bytes }]) => (isMatch(name) ? [[name, bytes]] : []));
+}
+
+export async function checkCommand(
+  check: Extract<Check, { kind: "command" }>,
+  { sandbox, seconds }: Workspace,
+): Promise<Finding & { lacks: string | null }> {
+  const { exitCode, stdout, stderr, lacks } = await sandbox.exec(check.command, seconds);
+  const printed = `${stdout}\n${stderr}`.trim();
+  const why = `It exited with ${exitCode}${printed && `, and printed ${quoted(printed)}`}.`;
+  const exit = { passed: exitCode === check.exitCode, why };
+  return { ...allOf([exit, ...check.output.map((one) => checkText(one, stdout, "Its output"))]), lacks };
+}
+
+function allOf(findings: Finding[]): Finding {
+  return findings.find(({ passed }) => !passed) ?? { passed: true, why: findings.map(({ why }) => why).join(" ") };
+}
