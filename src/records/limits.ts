@@ -13,6 +13,15 @@ export const LIMITS = {
   turnsPerCase: 20,
   /** One regular expression of a case, against one answer. */
   patternMilliseconds: 200,
+  /** Of each stream of one command in a sandbox. Its start and its end are kept. */
+  sandboxOutputBytes: 200_000,
+  sandboxMemoryBytes: 2_147_483_648,
+  sandboxProcesses: 512,
+  sandboxFileBytes: 67_108_864,
+  sandboxDiskBytes: 268_435_456,
+  sandboxFiles: 50_000,
+  /** The contents that one snapshot keeps. */
+  snapshotBytes: 16_777_216,
   answerCharacters: 200_000,
   /** What a model is shown of one skill. */
   promptSkillCharacters: 120_000,

@@ -24,6 +24,8 @@ export interface SandboxOptions {
   stubs: Readonly<Record<string, string>>;
   /** The workspace must be a real folder, for an agent that runs on the host. */
   onDisk: boolean;
+  /** Folders to hide even if they lie among the system's programs. The home and the current repository always are. */
+  hide?: readonly string[];
 }
 
 /** One run's workspace, with no network and nothing of the host. No method follows a symlink out of it. */
@@ -44,8 +46,10 @@ export interface Sandbox {
   snapshot(): Promise<Snapshot>;
   /** The command lines of the stubs that were called since the last time. */
   takeStubCalls(): Promise<string[]>;
-  /** How to start a real program inside. Only the system sandbox has it. */
+  /** How to start a real program inside, with `startProcess` or `runProcess`. Only the system sandbox has it. */
   launch?(argv: readonly string[], options?: LaunchOptions): Promise<Launch>;
+  /** What launched programs have lacked since the last command or the last time, worded as `Exec.lacks`. */
+  takeLacks?(): Promise<string | null>;
   /** Ends every process, and deletes every file. */
   close(): Promise<void>;
 }
