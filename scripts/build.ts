@@ -28,6 +28,16 @@ await build({
   external: ["probot", "graphile-worker", "pg", "ai", "@ai-sdk/*", "@clack/*"],
   plugins: [englishOnly],
 });
+// The virtual sandbox's thread. just-bash finds its Python and SQLite beside its own files, so it cannot be bundled.
+await build({
+  entryPoints: ["src/evaluation/sandboxes/virtual/worker.ts"],
+  outfile: "dist/sandbox-worker.mjs",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  packages: "external",
+});
 await copyFile("scripts/launcher.cjs", "dist/skillmend.js");
 await chmod("dist/skillmend.js", 0o755);
 await writeFile("dist/package.json", '{ "type": "commonjs" }\n');

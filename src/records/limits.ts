@@ -16,6 +16,8 @@ export const LIMITS = {
   /** Of each stream of one command in a sandbox. Its start and its end are kept. */
   sandboxOutputBytes: 200_000,
   sandboxMemoryBytes: 2_147_483_648,
+  /** The heap of the virtual sandbox's shell. */
+  virtualMemoryBytes: 536_870_912,
   sandboxProcesses: 512,
   sandboxFileBytes: 67_108_864,
   sandboxDiskBytes: 268_435_456,

@@ -9,3 +9,11 @@ export function lacksProgram(kind: SandboxKind, name: string): string | null {
   const remedy = kind === "virtual" ? USE_SYSTEM : "Install it for the whole system";
   return `it needs ${name}, which the ${kind} sandbox lacks. ${remedy}, or give the case a stub`;
 }
+
+/** Something other than a whole program, such as `the Python module yaml`. Its name is shown only if it is plain. */
+export function lacksFeature(kind: string, name: string): string {
+  const what = /^[\w@%-][\w@%./: -]{0,39}$/.test(name) ? `${kind} ${name}` : `${kind} that it names`;
+  return `it needs ${what}, which the virtual sandbox lacks. ${USE_SYSTEM}, or give the case a stub`;
+}
+
+export const LACKS_MEMORY = `it needs more memory than the virtual sandbox has. ${USE_SYSTEM}`;

@@ -23,6 +23,6 @@ export async function describeSystemObstacle(): Promise<string | null> {
 
 export async function openSandbox(kind: SandboxKind, options: SandboxOptions): Promise<Sandbox> {
   checkStubNames(options.stubs);
-  if (kind === "virtual") throw new SkillmendError("no_sandbox", "There is no virtual sandbox.", "Use the system one.");
+  if (kind === "virtual") return (await import("./virtual/virtual.ts")).openVirtual(options);
   return (await import("./probe.ts")).openOnThisPlatform(options);
 }

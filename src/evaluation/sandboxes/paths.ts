@@ -5,6 +5,8 @@ import type { SandboxFile } from "./sandbox.ts";
 export const WORKSPACE = "/workspace";
 export const HOME = "/home/agent";
 
+export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
+
 export const isWithin = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
 
 export function unwritable(path: string, why: string): SkillmendError {

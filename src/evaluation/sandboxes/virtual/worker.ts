@@ -1,0 +1,64 @@
+import { parentPort } from "node:worker_threads";
+import { Bash, type IFileSystem } from "just-bash";
+import { messageOf } from "../../../records/errors.ts";
+import { LIMITS } from "../../../records/limits.ts";
+import { LACKS_MEMORY, lacksProgram } from "../lacks.ts";
+import { CappedOutput } from "../output.ts";
+import { HOME, WORKSPACE } from "../paths.ts";
+import { scriptOf } from "../stubs.ts";
+import { commandsFor, STUBS } from "./commands.ts";
+import { changesOf, fileSystemOf, readOnly, ShellFileSystem } from "./files.ts";
+import type { Job, Result } from "./job.ts";
+import { NODE_BOOTSTRAP } from "./node.ts";
+import { failed } from "./program.ts";
+import { honourShebangs } from "./scripts.ts";
+
+const ENV = { HOME, TMPDIR: "/tmp", USER: "agent", SHELL: "/bin/bash", LANG: "C.UTF-8" };
+
+let sets = new Map<number, IFileSystem>();
+
+const capped = (text: string) => new CappedOutput(LIMITS.sandboxOutputBytes).add(Buffer.from(text)).text();
+
+async function perform(job: Job): Promise<Result> {
+  const known = sets;
+  if (job.sets.size > 0) sets = new Map();
+  for (const [id, tree] of job.sets) sets.set(id, tree ? readOnly(await fileSystemOf(tree)) : known.get(id)!);
+  const base = await fileSystemOf(job.tree);
+  for (const [name, body] of Object.entries(job.stubs)) base.writeFileSync(`${STUBS}/${name}`, scriptOf(body));
+  const fs = new ShellFileSystem({ base });
+  for (const [folder, id] of job.mounts) fs.mount(folder, sets.get(id)!);
+
+  const calls: string[] = [];
+  let lacks: string | null = null;
+  const lack = (what: string | null) => void (lacks ??= what);
+  fs.onMissingProgram = (name) => lack(lacksProgram("virtual", name));
+  const milliseconds = Math.ceil(job.seconds * 1000);
+  const bash = new Bash({
+    fs,
+    cwd: WORKSPACE,
+    env: ENV,
+    python: true,
+    javascript: { bootstrap: NODE_BOOTSTRAP },
+    customCommands: commandsFor(Object.keys(job.stubs), calls, lack),
+    // Time is the limit on work, as it is for real programs.
+    executionLimits: {
+      maxExecutionTimeMs: milliseconds,
+      maxPythonTimeoutMs: milliseconds,
+      maxJsTimeoutMs: milliseconds,
+      maxCommandCount: Infinity,
+      maxLoopIterations: Infinity,
+      maxStringLength: LIMITS.sandboxFileBytes,
+      maxOutputSize: LIMITS.sandboxFileBytes,
+    },
+  });
+  bash.registerTransformPlugin(honourShebangs);
+  // A refused redirection throws.
+  const ended = await bash.exec(job.command, { rawScript: true }).catch((error) => failed(`bash: ${messageOf(error)}`));
+  const changes = await changesOf(base, job.tree);
+  if (!changes) lack(LACKS_MEMORY);
+  const [stdout, stderr] = [capped(ended.stdout), capped(ended.stderr)];
+  return { exitCode: ended.exitCode, stdout, stderr, lacks, calls, changes: changes ?? new Map<string, null>() };
+}
+
+parentPort!.on("message", (job: Job) => void perform(job).then((result) => parentPort!.postMessage(result)));
+parentPort!.postMessage("ready");
