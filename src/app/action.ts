@@ -4,6 +4,7 @@ import { drive } from "../jobs/drive.ts";
 import { LABELS } from "../messages/labels.ts";
 import { FORM_LABELS } from "../messages/setup-files.ts";
 import { fenced } from "../messages/text.ts";
+import { keyVariableOf } from "../models/provider.ts";
 import { parseEnvironment, readOperator, type Environment } from "../projects/operator.ts";
 import { openWithToken } from "../projects/token.ts";
 import { hasCode, messageOf } from "../records/errors.ts";
@@ -20,14 +21,13 @@ const settingsSchema = z.object({
   INPUT_MINUTES: z.coerce.number().positive().default(45),
 });
 
-/** Each input that is given takes the place of these variables. Only the model's own provider reads its key. */
+/** Each input that is given takes the place of its variable. */
 const INPUTS = {
-  INPUT_TOKEN: ["GITHUB_TOKEN"],
-  INPUT_LOGIN: ["SKILLMEND_LOGIN"],
-  INPUT_MODEL: ["SKILLMEND_MODEL"],
-  INPUT_MODEL_URL: ["SKILLMEND_MODEL_URL"],
-  INPUT_API_KEY: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "SKILLMEND_MODEL_KEY"],
-  INPUT_AGENT: ["SKILLMEND_AGENT"],
+  INPUT_TOKEN: "GITHUB_TOKEN",
+  INPUT_LOGIN: "SKILLMEND_LOGIN",
+  INPUT_MODEL: "SKILLMEND_MODEL",
+  INPUT_MODEL_URL: "SKILLMEND_MODEL_URL",
+  INPUT_AGENT: "SKILLMEND_AGENT",
 };
 
 /** One run of the Action. It brings the whole repository up to date, whatever the event was. */
@@ -68,5 +68,8 @@ async function work(env: Environment): Promise<string> {
 
 function withInputs(env: Environment): Environment {
   const given = Object.entries(INPUTS).filter(([input]) => env[input]?.trim());
-  return { ...env, ...Object.fromEntries(given.flatMap(([input, names]) => names.map((name) => [name, env[input]]))) };
+  const merged = { ...env, ...Object.fromEntries(given.map(([input, name]) => [name, env[input]])) };
+  // Under any other provider's name, an agent program would send the key there.
+  const variable = env.INPUT_API_KEY?.trim() && keyVariableOf(merged.SKILLMEND_MODEL ?? "");
+  return variable ? { ...merged, [variable]: env.INPUT_API_KEY } : merged;
 }

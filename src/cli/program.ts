@@ -1,8 +1,10 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { KINDS_OF_PROBLEM, SEVERITIES } from "../records/vocabulary.ts";
+import { parseCount } from "./arguments.ts";
 import { addServerCommands } from "./server-program.ts";
 import { addSetupCommands } from "./setup-program.ts";
+import { addTestCommands } from "./test-program.ts";
 import { addTrialCommands } from "./trial-program.ts";
 
 /** Each command is loaded only when it runs, so that `--help` and `status` start fast. */
@@ -17,6 +19,9 @@ export function createProgram(): Command {
     .showHelpAfterError('(see "skillmend --help")')
     .exitOverride();
   const command = (usage: string, description: string) => program.command(usage).description(description);
+
+  program.commandsGroup("Testing a skill:");
+  addTestCommands(program);
 
   program.commandsGroup("From feedback to a candidate:");
   command("run [file...]", "record each feedback file (or -) as a request, and take everything as far as it can go")
@@ -84,9 +89,11 @@ export function createProgram(): Command {
   command("status", "show all evidence and candidates").action(async (_, self: Command) =>
     (await import("./commands/status.ts")).status(self.optsWithGlobals()),
   );
-  command("show <id>", "show one candidate with its artifacts").action(async (id: string, _, self: Command) =>
-    (await import("./commands/show.ts")).show(id, self.optsWithGlobals()),
-  );
+  command("show <id>", "show one candidate with its proof and artifacts")
+    .option("--html <file>", "write a page with its runs side by side")
+    .action(async (id: string, _, self: Command) =>
+      (await import("./commands/show.ts")).show(id, self.optsWithGlobals()),
+    );
   command("check [skill...]", "list skills' mechanical faults; exit 1 on errors").action(
     async (skills: string[], _, self: Command) =>
       (await import("./commands/check.ts")).check(skills, self.optsWithGlobals()),
@@ -102,9 +109,4 @@ function parseRepository(value: string): [string, string] {
   const [, owner, repo] = /^(\w[\w-]*)\/((?!\.\.?$)[\w.-]+)$/.exec(value) ?? [];
   if (!owner || !repo) throw new InvalidArgumentError("Write it as OWNER/NAME.");
   return [owner, repo];
-}
-
-function parseCount(value: string): number {
-  if (!/^[1-9]\d?$/.test(value)) throw new InvalidArgumentError("Give a number from 1 to 99.");
-  return Number(value);
 }

@@ -1,15 +1,22 @@
-import type { Comparison } from "../records/cases.ts";
+import { isUtf8 } from "node:buffer";
+import { SkillmendError } from "../records/errors.ts";
+import type { Run } from "../records/run.ts";
 import type { Case } from "./cases/case.ts";
 import { mapConcurrently } from "./concurrently.ts";
+import type { EvaluationContext, Version } from "./context.ts";
 import { describeMissingCoverage } from "./coverage.ts";
-import { prepareExperiment, reportExperiment, runExperiment, type Experiment, type Finding } from "./experiment.ts";
+import { ensureRun } from "./ensure-run.ts";
+import {
+  prepareExperiment,
+  reportExperiment,
+  runExperiment,
+  type Experiment,
+  type Finding,
+  type Proof,
+} from "./experiment.ts";
 import { copiesCase, overlaps, type Rewrite } from "./held-out.ts";
-import type { Lab, Version } from "./lab.ts";
-import { readSiblings } from "./runners/selector.ts";
-import { describeObstacle, ensureRun, readSubject, type Subject } from "./subject.ts";
-import { decideNextRegressionStep, decideNextStep } from "./verdict/decide.ts";
-
-export type { Version } from "./lab.ts";
+import { readSkillSet, type SkillSet } from "./skill-set.ts";
+import { decideNextChangeStep, decideNextRegressionStep, decideNextStep } from "./verdict/decide.ts";
 
 interface Versions {
   before: Version;
@@ -29,49 +36,68 @@ interface Candidate extends Versions {
 }
 
 /** Is `after` better than `before` on held-out cases? A run that cannot be made is a verdict too, never an exception. */
-export async function compareVersions(lab: Lab, input: Candidate): Promise<Comparison> {
+export async function compareVersions(context: EvaluationContext, input: Candidate): Promise<Proof> {
   const { aimed, usedCases, seenByProposer: report } = input;
-  const experiment = await prepareExperiment(lab, input);
-  const rewrite = await readRewrite(experiment);
+  const experiment = await prepareExperiment(context, input);
+  const rewrite = rewriteOf(experiment);
   for (const row of experiment.rows) {
     const { id, prompt } = row.case;
     row.aimed = aimed.has(id);
     row.heldOut &&= !usedCases.has(id) && !overlaps(prompt, report) && !copiesCase(rewrite, row.case, report);
   }
-  const reason = describeRefusal(experiment, input.unreadable);
-  const finding: Finding = reason
-    ? { verdict: "inconclusive", reason }
-    : await runExperiment(lab, experiment, decideNextStep);
-  return reportExperiment(experiment, finding);
+  const findLack = () => describeRefusal(experiment, input.unreadable);
+  return reportExperiment(experiment, await runExperiment(context, experiment, decideNextStep, findLack));
+}
+
+type Change = "better" | "same" | "worse" | "unclear" | "error";
+
+/** What a person's own change does, on the cases as they are. `before` is null for a new skill. */
+export async function compareChange(
+  context: EvaluationContext,
+  input: Omit<Versions, "before"> & { before: Version | null; unreadable: string[] },
+): Promise<Proof & { result: Change; identical: boolean }> {
+  const experiment = await prepareExperiment(context, input);
+  const { identical } = experiment;
+  const findLack = () =>
+    describeUnreadable(input.unreadable) ??
+    (input.cases.length === 0 ? "It has no cases. Write some in its evals folder." : null);
+  const finding: Finding = identical
+    ? { verdict: "passed", reason: "The skill has not changed." }
+    : await runExperiment(context, experiment, decideNextChangeStep, findLack);
+  const passed = finding.cause === "better" ? "better" : "same";
+  const result = ({ passed, failed: "worse", inconclusive: "unclear", error: "error", none: "unclear" } as const)[
+    finding.verdict
+  ];
+  return { result, identical, ...(await reportExperiment(experiment, finding)) };
 }
 
 /** Has any case got worse? `regressed` is set only once that is confirmed. */
-export async function findRegression(lab: Lab, input: Versions): Promise<Comparison & { regressed: Case | null }> {
-  const experiment = await prepareExperiment(lab, input);
-  let finding: Finding;
-  if (experiment.identical) finding = { verdict: "passed", reason: "The skill has not changed." };
-  else if (experiment.rows.length === 0) finding = { verdict: "inconclusive", reason: "No case can be run." };
-  else finding = await runExperiment(lab, experiment, decideNextRegressionStep);
+export async function findRegression(
+  context: EvaluationContext,
+  input: Versions,
+): Promise<Proof & { regressed: Case | null }> {
+  const experiment = await prepareExperiment(context, input);
+  const finding: Finding = experiment.identical
+    ? { verdict: "passed", reason: "The skill has not changed." }
+    : await runExperiment(context, experiment, decideNextRegressionStep);
   const regressed = finding.verdict === "failed" ? (finding.blamed ?? null) : null;
   return { ...(await reportExperiment(experiment, finding)), regressed };
 }
 
-/** The cases that fail twice and never pass, each with a failing answer. */
+/** The cases that fail twice and never pass, each with a failing run. */
 export async function findFailures(
-  lab: Lab,
+  context: EvaluationContext,
   version: Version,
   cases: Case[],
-): Promise<{ case: Case; answer: string }[]> {
-  const runnable = cases.filter((each) => describeObstacle(lab, each) === null);
-  const siblings = runnable.some(({ trigger }) => trigger !== null) ? await readSiblings(version) : [];
-  const subject = await readSubject(lab, version, cases, siblings);
-  lab.onProgress(`Running ${runnable.length} cases`);
-  const failures = await mapConcurrently(runnable, lab.concurrency, async (each) => {
-    // Answers are not stored, so stored failures are followed by one fresh run.
+): Promise<{ case: Case; run: Run }[]> {
+  const skills = await readSkillSet(version, context.caseGlobs);
+  context.onProgress(`Running ${cases.length} cases`);
+  const failures = await mapConcurrently(cases, context.concurrency, async (each) => {
     for (let repeat = 0; ; repeat++) {
-      const { passed, answer } = await ensureRun(lab, subject, each, repeat);
-      if (passed) return [];
-      if (repeat > 0 && answer !== null) return [{ case: each, answer }];
+      const run = await ensureRun(context, skills, each, { arm: "after", repeat });
+      if (run.passed || run.end === "not_run") return [];
+      if (run.end !== "done") throw new SkillmendError("agent_failed", `${run.reason}`, `That was case ${each.id}.`);
+      if (repeat > 0) return [{ case: each, run }];
     }
   });
   return failures.flat();
@@ -83,8 +109,7 @@ function describeRefusal(
   unreadable: string[],
 ): string | null {
   if (identical) return "The agent would see the same files before and after, so there is nothing to compare.";
-  if (unreadable.length > 0)
-    return `A case file cannot be read: ${unreadable[0]}. "skillmend check" shows what to mend.`;
+  if (unreadable.length > 0) return describeUnreadable(unreadable);
   const critical = notRun.find((each) => each.case.critical);
   if (critical) return `The critical case ${critical.case.id} cannot be run: ${critical.why}.`;
 
@@ -104,11 +129,17 @@ function describeRefusal(
   ].join(" ");
 }
 
-async function readRewrite({ subjects: { before, after } }: Experiment): Promise<Rewrite> {
-  const idIn = ({ version, contents }: Subject, name: string) => version.files.idOf(contents.get(name) ?? "");
-  const readChanged = async (subject: Subject) => {
-    const changed = [...subject.contents].filter(([name]) => idIn(before, name) !== idIn(after, name));
-    return (await Promise.all(changed.map(([, path]) => subject.version.files.read(path)))).join("\n");
-  };
-  return { before: await readChanged(before), after: await readChanged(after) };
+function describeUnreadable([file]: string[]): string | null {
+  return file === undefined ? null : `A case file cannot be read: ${file}. "skillmend check" shows what to mend.`;
+}
+
+function rewriteOf({ skills: { before, after } }: Experiment): Rewrite {
+  const changedIn = ({ own }: SkillSet, other: SkillSet) =>
+    own
+      .filter(
+        ({ path, bytes }) => isUtf8(bytes) && !other.own.some((file) => file.path === path && file.bytes.equals(bytes)),
+      )
+      .map(({ bytes }) => String(bytes))
+      .join("\n");
+  return { before: changedIn(before, after), after: changedIn(after, before) };
 }

@@ -1,21 +1,26 @@
 import type { Comparison, Tally } from "../records/cases.ts";
 import { SkillmendError, hasCode } from "../records/errors.ts";
+import type { Example, Run } from "../records/run.ts";
 import { redact } from "../text/redact.ts";
 import type { Case } from "./cases/case.ts";
 import { mapConcurrently } from "./concurrently.ts";
-import type { Lab, Version } from "./lab.ts";
+import type { EvaluationContext, Version } from "./context.ts";
+import { ensureRun, hashCase } from "./ensure-run.ts";
+import { chooseExample } from "./example.ts";
 import { renderReason } from "./reason.ts";
-import { readListing, readSiblings } from "./runners/selector.ts";
-import { describeObstacle, ensureRun, keyOf, readSubject, type Subject } from "./subject.ts";
+import { describeObstacle } from "./runnable.ts";
+import { readSkillSet, type SkillSet } from "./skill-set.ts";
 import type { Arm, CaseRuns, Step } from "./verdict/decide.ts";
 
 export interface Row extends CaseRuns {
   case: Case;
+  /** The runs behind the results, in the same order. */
+  runs: Record<Arm, Run[]>;
 }
 
 /** Two versions of a skill, and the cases that can tell them apart. */
 export interface Experiment {
-  subjects: Record<Arm, Subject>;
+  skills: Record<Arm, SkillSet>;
   identical: boolean;
   descriptionChanged: boolean;
   rows: Row[];
@@ -23,63 +28,96 @@ export interface Experiment {
 }
 
 export interface Finding extends Pick<Comparison, "verdict" | "reason"> {
+  cause?: string;
   blamed?: Case;
 }
 
+/** A comparison with its telling case, whose runs never enter the ledger. */
+export interface Proof extends Comparison {
+  example: Example | null;
+}
+
+/** `before` is null for a skill that is new. */
 export async function prepareExperiment(
-  lab: Lab,
-  input: Record<Arm, Version> & { cases: Case[] },
+  context: EvaluationContext,
+  input: { before: Version | null; after: Version; cases: Case[] },
 ): Promise<Experiment> {
-  const [was, is] = await Promise.all([readListing(input.before), readListing(input.after)]);
-  const descriptionChanged = was.description !== is.description;
-  // Both arms meet the same rivals.
-  const siblings = descriptionChanged ? await readSiblings(input.before) : [];
-  const subjectOf = (arm: Arm) => readSubject(lab, input[arm], input.cases, siblings);
-  const [before, after] = await Promise.all([subjectOf("before"), subjectOf("after")]);
+  const before = await readSkillSet(input.before ?? input.after, context.caseGlobs, { without: !input.before });
+  const after = await readSkillSet(input.after, context.caseGlobs, { rivals: before.others });
+  const descriptionChanged = before.tested?.description !== after.tested?.description;
 
   const rows = new Map<string, Row>();
   const notRun: Experiment["notRun"] = [];
   for (const each of input.cases.filter(({ trigger }) => trigger === null || descriptionChanged)) {
-    const why = describeObstacle(lab, each);
+    const why = await describeObstacle(context, each);
     // Copies of a case share their stored results, which must count only once.
-    const twin = rows.get(keyOf(each));
+    const twin = rows.get(hashCase(each));
     const { critical, heldOut } = each;
+    const none = { before: [], after: [], runs: { before: [], after: [] } };
     if (why) notRun.push({ case: each, why });
     else if (twin) twin.critical ||= critical;
-    else rows.set(keyOf(each), { case: each, aimed: false, critical, heldOut, before: [], after: [] });
+    else rows.set(hashCase(each), { case: each, aimed: false, critical, heldOut, ...none });
   }
-  const identical = before.arms.answer === after.arms.answer;
-  return { subjects: { before, after }, identical, descriptionChanged, rows: [...rows.values()], notRun };
+  const identical = before.hash === after.hash;
+  return { skills: { before, after }, identical, descriptionChanged, rows: [...rows.values()], notRun };
 }
 
 /** Makes the runs that `decide` asks for, adding them to the rows, until it has a verdict or a run cannot be made. */
-export async function runExperiment(lab: Lab, experiment: Experiment, decide: (rows: Row[]) => Step): Promise<Finding> {
-  const { rows, subjects } = experiment;
-  for (let step = decide(rows); ; step = decide(rows)) {
+export async function runExperiment(
+  context: EvaluationContext,
+  experiment: Experiment,
+  decide: (rows: Row[]) => Step,
+  findLack: () => string | null = () => null,
+): Promise<Finding> {
+  for (;;) {
+    const { rows, skills } = experiment;
+    const lack = findLack() ?? (rows.length === 0 ? "No case can be run." : null);
+    if (lack) return { verdict: "inconclusive", reason: lack };
+    const step = decide(rows);
     if ("verdict" in step) {
       const blamed = step.index === undefined ? undefined : rows[step.index];
-      return { verdict: step.verdict, reason: renderReason(step, rows, blamed, runnerOf(lab)), blamed: blamed?.case };
+      return { ...step, reason: renderReason(step, rows, blamed, nameRunner(context)), blamed: blamed?.case };
     }
     const runs = step.run.map(({ index, arm }, position, batch) => {
       const row = rows[index]!;
       const earlier = batch.slice(0, position).filter((other) => other.index === index && other.arm === arm);
       return { row, arm, repeat: row[arm].length + earlier.length };
     });
-    lab.onProgress(`Running cases: ${countRuns(rows)} runs done, ${runs.length} more now`);
+    context.onProgress(`Running cases: ${countRuns(rows)} runs done, ${runs.length} more now`);
     try {
-      await mapConcurrently(runs, lab.concurrency, async ({ row, arm, repeat }) => {
-        row[arm][repeat] = (await ensureRun(lab, subjects[arm], row.case, repeat)).passed;
+      await mapConcurrently(runs, context.concurrency, async ({ row, arm, repeat }) => {
+        const run = await ensureRun(context, skills[arm], row.case, { arm, repeat });
+        if (run.end === "done") [row[arm][repeat], row.runs[arm][repeat]] = [run.passed, run];
+        else if (run.end !== "not_run")
+          throw new SkillmendError("agent_failed", `${run.reason}`, `That was case ${row.case.id}.`);
+        else await withdraw(context, experiment, row, arm, `${run.reason}`);
       });
     } catch (error) {
       if (!(error instanceof SkillmendError)) throw error;
       // An error is tried again later, which would not help with these.
-      const lasting = hasCode(error, "budget", "slow_pattern", "too_large");
+      const lasting = hasCode(error, "budget", "slow_pattern", "too_large", "not_run");
       return { verdict: lasting ? "inconclusive" : "error", reason: error.message };
     }
   }
 }
 
-export async function reportExperiment({ rows, notRun }: Experiment, finding: Finding): Promise<Comparison> {
+/** A case that turns out not to run is left out, unless that would excuse the edit that made it so. */
+async function withdraw(context: EvaluationContext, experiment: Experiment, row: Row, arm: Arm, why: string) {
+  if (
+    arm === "after" &&
+    (await ensureRun(context, experiment.skills.before, row.case, { arm: "before", repeat: 0 })).passed
+  )
+    throw new SkillmendError(
+      "not_run",
+      `Case ${row.case.id} passes before the edit, and cannot be run after it: ${why}.`,
+      "",
+    );
+  if (!experiment.rows.includes(row)) return;
+  experiment.rows = experiment.rows.filter((other) => other !== row);
+  experiment.notRun.push({ case: row.case, why });
+}
+
+export async function reportExperiment({ rows, notRun }: Experiment, finding: Finding): Promise<Proof> {
   return {
     verdict: finding.verdict,
     reason: await redact(finding.reason),
@@ -96,11 +134,12 @@ export async function reportExperiment({ rows, notRun }: Experiment, finding: Fi
       after: tallyOf(row.after),
     })),
     not_run: await Promise.all(notRun.map((each) => redact(`${each.case.id}: ${each.why}`))),
+    example: chooseExample(rows, finding),
   };
 }
 
-function runnerOf({ agent, model }: Lab): string {
-  return agent || !model ? "the agent command" : model.id;
+function nameRunner({ agent, model }: EvaluationContext): string {
+  return agent?.program.name ?? model?.id ?? "";
 }
 
 /** A batch that stopped midway leaves holes, which `filter` skips. */

@@ -17,7 +17,7 @@ export function renderReason(
   const suspect = blamed ? `${blamed.case.id} (${renderScores([blamed])})` : "";
   switch (cause) {
     case "better":
-      return `Better on ${pool} (${renderScores(measured)}), with no regression. This holds for these cases with ${runner}.`;
+      return `Better on ${measured.filter(hasImproved).length} of ${pool} (${renderScores(measured)}), with no regression on ${count(rows)}, using ${runner}.`;
     case "no_gain":
       return `No better on ${pool} (${renderScores(measured)}) with ${runner}.`;
     case "regression":
@@ -34,6 +34,11 @@ export function renderReason(
         ? `Case ${suspect} varies too much to call with ${runner}. Make its checks sharper.`
         : `The gain on ${pool} (${renderScores(measured)}) cannot be told from noise with ${runner}. Add cases that show the fault.`;
   }
+}
+
+function hasImproved({ before, after }: Row): boolean {
+  const rate = (results: boolean[]) => results.filter(Boolean).length / results.length;
+  return rate(after) > rate(before);
 }
 
 function count(rows: Row[]): string {

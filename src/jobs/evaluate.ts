@@ -1,12 +1,12 @@
 import { loadCases, parseCaseFile } from "../evaluation/cases/load.ts";
 import { compareVersions } from "../evaluation/compare.ts";
 import { describeMissingCoverage } from "../evaluation/coverage.ts";
-import type { Lab } from "../evaluation/lab.ts";
+import { chooseSandbox } from "../evaluation/sandboxes/open.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import { IMPROVEMENT, splitCases } from "../policy/split.ts";
 import { readItems, withProblem } from "../reconcile/evidence.ts";
 import type { Matchup } from "../reconcile/gating.ts";
-import type { Pass } from "../reconcile/pass.ts";
+import type { JobContext, Pass } from "../reconcile/pass.ts";
 import { examKeyOf } from "../reconcile/upkeep.ts";
 import { casesPathOf } from "../reconcile/versions.ts";
 import { hasCode } from "../records/errors.ts";
@@ -23,7 +23,12 @@ export async function readSuite({ config }: Pass, { tree, skill }: Site) {
 }
 
 /** Has the examiner draft cases for the candidate's problem. It sees the report and the baseline, not the edit. */
-export async function examine(pass: Pass, dossier: Dossier, { site }: Matchup, { model }: Lab): Promise<void> {
+export async function examine(
+  pass: Pass,
+  dossier: Dossier,
+  { site }: Matchup,
+  { model, agent, sandbox }: JobContext,
+): Promise<void> {
   const { candidate } = dossier;
   const [lead] = await readSources(pass, dossier);
   const record = (cases: string | null, note: string | null = null) =>
@@ -41,7 +46,9 @@ export async function examine(pass: Pass, dossier: Dossier, { site }: Matchup, {
       files: site.tree,
       skill: site.skill,
       trigger: candidate.description_changed,
-      idPrefix: examKeyOf(dossier).slice(0, 6),
+      taken: suite.cases.map((one) => one.id),
+      sandbox: await chooseSandbox(sandbox),
+      seesActions: agent?.program.showsActions ?? true,
     });
     if ((await findSecrets(drafted)).length > 0) record(null, "The drafted cases held a secret, and were dropped.");
     else record(drafted);
@@ -55,7 +62,7 @@ export async function evaluate(
   pass: Pass,
   dossier: Dossier,
   { site, after, binding }: Matchup,
-  lab: Lab,
+  context: JobContext,
 ): Promise<void> {
   const { ledger } = pass;
   const { id } = dossier;
@@ -68,7 +75,7 @@ export async function evaluate(
   const drafted = exam?.cases ? parseCaseFile(casesPathOf(site.skill, id), exam.cases) : [];
   const existing = suite.cases.filter((one) => !drafted.some((other) => other.id === one.id));
   const isImprovement = sources.some(({ report }) => report.finding === IMPROVEMENT);
-  const comparison = await compareVersions(lab, {
+  const { example, ...comparison } = await compareVersions(context, {
     before: { files: site.tree, skill: site.skill },
     after,
     cases: [...drafted, ...existing],
@@ -82,9 +89,10 @@ export async function evaluate(
     ...comparison,
     not_run: exam?.note ? [exam.note, ...comparison.not_run] : comparison.not_run,
     binding,
-    calls: spent.calls + lab.budget.spent.calls,
-    tokens: spent.tokens + lab.budget.spent.tokens,
-    paused: lab.budget.reached === DAILY_CAP,
+    transcripts: await context.runs.keepExample(example),
+    calls: spent.calls + context.budget.spent.calls,
+    tokens: spent.tokens + context.budget.spent.tokens,
+    paused: context.budget.reached === DAILY_CAP,
   };
   ledger.add("evaluations", id, evaluation, { status: comparison.verdict === "error" ? "failed" : "success" });
 }

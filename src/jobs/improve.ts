@@ -49,7 +49,8 @@ export async function improve(
     description: `Looking for failing cases of ${path}`,
     payer: idOf(path, version),
     skill: path,
-    run: async (lab) => void (failures = await findFailures(lab, { files: site.tree, skill: site.skill }, learning)),
+    run: async (context) =>
+      void (failures = await findFailures(context, { files: site.tree, skill: site.skill }, learning)),
   };
   const error = await runJob(pass, job);
   if (error) throw error;

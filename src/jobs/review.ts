@@ -1,5 +1,5 @@
 import { compareVersions } from "../evaluation/compare.ts";
-import type { Lab } from "../evaluation/lab.ts";
+import type { EvaluationContext } from "../evaluation/context.ts";
 import type { Pull } from "../forge/forge.ts";
 import { replay } from "../git/replay.ts";
 import { renderReview } from "../messages/results.ts";
@@ -15,7 +15,7 @@ import { findSkills, skillHolding } from "../skills/catalog.ts";
 import { readSuite } from "./evaluate.ts";
 
 /** The verdict on a person's own pull request, at the commit it was asked for. Its cases and policy are ignored. */
-export async function review(pass: Pass, pull: Pull, head: string, lab: Lab): Promise<Reply> {
+export async function review(pass: Pass, pull: Pull, head: string, context: EvaluationContext): Promise<Reply> {
   const landing = await replay((await readBranchChanges(pass, pass.tree.commit, head)).changes, pass.tree);
   if ("conflict" in landing) return refused(`It conflicts with the default branch in ${code(landing.conflict)}.`);
   const touched = new Set(landing.changes.flatMap(({ path }) => skillHolding(findSkills(pass.tree), path)?.path ?? []));
@@ -24,7 +24,7 @@ export async function review(pass: Pass, pull: Pull, head: string, lab: Lab): Pr
     const after = versionAfter(site, landing.changes);
     if (!after.files.has(site.skill.entry)) continue;
     const none = { aimed: new Set<string>(), usedCases: new Set<string>(), seenByProposer: "" };
-    const comparison = await compareVersions(lab, {
+    const { example, ...comparison } = await compareVersions(context, {
       before: versionAfter(site, []),
       after,
       ...(await readSuite(pass, site)),

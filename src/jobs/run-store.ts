@@ -1,72 +1,79 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { RunStore } from "../evaluation/lab.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { RunStore } from "../evaluation/run-store.ts";
+import { blobId } from "../git/blobs.ts";
+import { TRANSCRIPT_FILES, parseKeptRuns, readKeptRuns } from "../ledger/transcripts.ts";
+import { transcriptBranchFor } from "../policy/transcripts.ts";
+import type { Pass } from "../reconcile/pass.ts";
 import { idOf } from "../records/ids.ts";
+import type { Example, KeptRun, Run } from "../records/run.ts";
+import { redactRun } from "../text/redact-run.ts";
+import { redact } from "../text/redact.ts";
 
 /**
- * The results of single runs of one skill. Each goes to a journal on disk as it ends, so that a killed job pays
- * nothing twice, and to the ledger when the job ends, so that other machines and later candidates reuse it.
+ * The runs of one job. Each goes, redacted, to a journal on disk as it ends, so that a killed job pays for nothing
+ * twice; and to a branch with no history when the job ends, for other machines and for people to read.
  */
-export class KeptRuns implements RunStore {
-  readonly #ledger: Ledger;
-  readonly #subject: string;
+export class TranscriptStore extends RunStore {
+  readonly #pass: Pass;
+  readonly #branch: string;
   readonly #journal: string;
-  readonly #results = new Map<string, string[]>();
-  readonly #unpublished = new Set<string>();
+  #example: Buffer | null = null;
 
-  private constructor(ledger: Ledger, gitDirectory: string, skill: string | null) {
-    this.#ledger = ledger;
-    this.#subject = idOf(skill);
-    this.#journal = join(gitDirectory, "skillmend", "runs", this.#subject);
+  private constructor(pass: Pass, id: string) {
+    super();
+    this.#pass = pass;
+    this.#branch = transcriptBranchFor(id, pass.branches.keys(), pass.now);
+    this.#journal = join(pass.project.repository.directory, "skillmend", "journals", id);
   }
 
-  static async read(ledger: Ledger, gitDirectory: string, skill: string | null): Promise<KeptRuns> {
-    const store = new KeptRuns(ledger, gitDirectory, skill);
-    for (const { results } of await ledger.all("runs", store.#subject)) {
-      for (const [key, marks] of Object.entries(results))
-        [...marks].forEach((mark, repeat) => store.#keep(key, repeat, mark));
-    }
-    store.#unpublished.clear();
-    const journal = existsSync(store.#journal) ? readFileSync(store.#journal, "utf8") : "";
-    for (const [, key = "", repeat, mark = ""] of journal.matchAll(/^(\w+) (\d+) ([01])$/gm))
-      store.#keep(key, Number(repeat), mark);
+  static async read(pass: Pass, jobKey: string): Promise<TranscriptStore> {
+    const store = new TranscriptStore(pass, idOf(jobKey));
+    const published = await readKeptRuns(pass.project.repository, pass.branches.get(store.#branch));
+    const journal = existsSync(store.#journal) ? parseKeptRuns(readFileSync(store.#journal, "utf8")) : [];
+    for (const kept of [...published, ...journal]) store.remember(kept);
     return store;
   }
 
-  get(arm: string, caseKey: string, repeat: number): boolean | undefined {
-    const mark = this.#results.get(keyOf(arm, caseKey))?.[repeat];
-    return mark === undefined ? undefined : mark === "1";
-  }
-
-  set(arm: string, caseKey: string, repeat: number, passed: boolean): void {
-    const [key, mark] = [keyOf(arm, caseKey), passed ? "1" : "0"];
-    this.#keep(key, repeat, mark);
+  override async add(given: KeptRun): Promise<void> {
+    const kept = { ...given, id: await redact(given.id), run: await clean(given.run) };
+    this.remember(kept);
     mkdirSync(dirname(this.#journal), { recursive: true });
-    appendFileSync(this.#journal, `\n${key} ${repeat} ${mark}\n`);
+    appendFileSync(this.#journal, `\n${JSON.stringify(kept)}\n`);
   }
 
-  stage(): void {
-    const marksOf = (key: string) => Array.from(this.#results.get(key) ?? [], (mark?: string) => mark ?? ".").join("");
-    const results = Object.fromEntries([...this.#unpublished].map((key) => [key, marksOf(key)]));
-    if (this.#unpublished.size > 0) this.#ledger.add("runs", this.#subject, { results });
+  /** Returns what an evaluation's record needs to find its runs and its example again. */
+  async keepExample(example: Example | null): Promise<{ branch: string; example: string | null } | null> {
+    const redacted = example && {
+      case: await redact(example.case),
+      before: await clean(example.before),
+      after: await clean(example.after),
+    };
+    this.#example = redacted && Buffer.from(JSON.stringify(redacted, null, 2));
+    const blob = this.#example && blobId(this.#example, this.#pass.tree.commit);
+    return this.all.length > 0 ? { branch: this.#branch, example: blob } : null;
+  }
+
+  async stage(): Promise<void> {
+    if (!existsSync(this.#journal) && !this.#example) return;
+    const { project, ledger, branches, now } = this.#pass;
+    const runs = Buffer.from(this.all.map((kept) => `${JSON.stringify(kept)}\n`).join(""));
+    const files = [
+      { path: TRANSCRIPT_FILES.runs, mode: "100644", after: runs },
+      { path: TRANSCRIPT_FILES.example, mode: "100644", after: this.#example },
+    ];
+    const [to = ""] = await project.repository.writeCommits([
+      { parents: [], message: "Keep runs [skip ci]", time: now, files },
+    ]);
+    ledger.moveBranch({ branch: this.#branch, from: branches.get(this.#branch) ?? null, to });
   }
 
   /** Once what was staged is published. */
   dropJournal(): void {
     rmSync(this.#journal, { force: true });
   }
-
-  /** The first result of a run stands. */
-  #keep(key: string, repeat: number, mark: string): void {
-    const marks = this.#results.get(key) ?? [];
-    if (mark === "." || marks[repeat] !== undefined) return;
-    marks[repeat] = mark;
-    this.#results.set(key, marks);
-    this.#unpublished.add(key);
-  }
 }
 
-function keyOf(arm: string, caseKey: string): string {
-  return idOf(arm) + idOf(caseKey);
+function clean(run: Run): Promise<Run> {
+  return redactRun(run, redact);
 }

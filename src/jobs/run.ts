@@ -6,7 +6,7 @@ import type { Job, Pass } from "../reconcile/pass.ts";
 import { hasCode, type SkillmendError } from "../records/errors.ts";
 import { idOf } from "../records/ids.ts";
 import { maskCredentials } from "../text/redact.ts";
-import { KeptRuns } from "./run-store.ts";
+import { TranscriptStore } from "./run-store.ts";
 
 export const DAILY_CAP = "budget.perDay";
 const PUBLISH_TRIES = 8;
@@ -14,7 +14,7 @@ const PUBLISH_TRIES = 8;
 /** Runs one job of a finished pass within its caps, and records its result, or why it has none. */
 export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | null> {
   const { ledger, project, config } = pass;
-  const { model, agent, concurrency, timeoutSeconds, deadline } = project.operator;
+  const { deadline, ...runner } = project.operator;
   const day = dayOf(pass.now);
   const budget = new Budget(
     [
@@ -23,36 +23,40 @@ export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | nul
     ],
     () => deadline !== undefined && project.now() >= deadline,
   );
-  const results = await KeptRuns.read(ledger, project.repository.directory, job.skill);
+  const runs = await TranscriptStore.read(pass, job.key);
   const { onProgress } = project;
   onProgress(job.description);
   let stoppedBy: SkillmendError | null = null;
   try {
-    await job.run({
-      model: model && budget.meter(model),
-      agent,
-      budget,
-      results,
-      concurrency,
-      timeoutSeconds,
-      onProgress,
-    });
+    const model = runner.model && budget.meter(runner.model);
+    await job.run({ ...runner, model, budget, runs, caseGlobs: config.cases, onProgress });
   } catch (error) {
     // What a job can cause by itself is recorded, so that it cannot block the jobs behind it.
     if (
-      !hasCode(error, "model_unavailable", "agent_failed", "bad_reply", "budget", "limit", "too_large", "slow_pattern")
+      !hasCode(
+        error,
+        "model_unavailable",
+        "agent_failed",
+        "no_sandbox",
+        "bad_reply",
+        "budget",
+        "limit",
+        "too_large",
+        "slow_pattern",
+      )
     )
       throw error;
     stoppedBy = error;
     const failure = { code: error.code, message: maskCredentials(error.message).slice(0, 600) };
     ledger.add("failures", idOf(job.key), failure, { status: "failed" });
   }
-  results.stage();
+  await runs.stage();
   if (budget.spent.calls > 0) for (const subject of [day, job.payer]) ledger.add("spend", subject, budget.spent);
   // Git sends the whole tree under a new branch, unless it has the commit that the default branch has moved to.
-  if (project.hosted && ledger.stagedMoves.length > 0) await downloadTip(pass);
+  if (project.hosted && ledger.stagedMoves.some(({ branch }) => branch.startsWith("skillmend/")))
+    await downloadTip(pass);
   await publish(ledger);
-  results.dropJournal();
+  runs.dropJournal();
   return stoppedBy;
 }
 

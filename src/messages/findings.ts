@@ -1,5 +1,8 @@
-import type { Case, Check } from "../evaluation/cases/case.ts";
+import type { Case } from "../evaluation/cases/case.ts";
+import { checksOf, describeCheck } from "../evaluation/checks/describe.ts";
+import type { Run } from "../records/run.ts";
 import { redact } from "../text/redact.ts";
+import { summariseRun } from "./steps.ts";
 import { defuse, fenced, paragraphs } from "./text.ts";
 
 export interface Feedback {
@@ -19,18 +22,15 @@ export function renderFeedback({ skill, kind, severity, summary, observed, expec
 }
 
 /** A failing case as feedback. Quoting its prompt keeps it from counting for the fix. */
-export async function renderFailureReport(skill: string, failure: { case: Case; answer: string }, context: string) {
-  const { id, prompt, trigger, checks } = failure.case;
-  const wanted =
-    trigger === null
-      ? checks.map(describeCheck)
-      : [`The skill should ${trigger ? "" : "not "}be chosen for such a request.`];
+export async function renderFailureReport(skill: string, failure: { case: Case; run: Run }, context: string) {
+  const { id, prompt, laterTurns } = failure.case;
+  const wanted = checksOf(failure.case).map(describeCheck);
   const observed = [
     context,
     "The request:",
-    fenced(prompt.slice(0, 4000)),
-    "The answer:",
-    fenced(failure.answer.slice(0, 2000)),
+    fenced([prompt, ...laterTurns].join("\n").slice(0, 4000)),
+    "What the agent did:",
+    fenced(summariseRun(failure.run, { steps: 20, answer: 2000 })),
   ];
   const title = defuse(`The case ${id} of ${skill} fails`);
   const body = renderFeedback({
@@ -40,22 +40,4 @@ export async function renderFailureReport(skill: string, failure: { case: Case; 
     expected: fenced(wanted.join("\n")),
   });
   return { title, body: await redact(body) };
-}
-
-function describeCheck(check: Check): string {
-  switch (check.kind) {
-    case "contains":
-      return `The answer should ${check.negated ? "not " : ""}contain ${check.anyOf.map((text) => `"${text}"`).join(" or ")}.`;
-    case "matches":
-      return `The answer should ${check.negated ? "not " : ""}match the pattern ${check.pattern}.`;
-    case "min_chars":
-    case "max_chars":
-      return `The answer should have at ${check.kind === "min_chars" ? "least" : "most"} ${check.count} characters.`;
-    case "json":
-      return "The answer should be JSON.";
-    case "rubric":
-      return check.text;
-    default:
-      return "";
-  }
 }

@@ -2,7 +2,9 @@ import type { Check } from "../forge/forge.ts";
 import { confirmationOf, type Dossier } from "../ledger/dossier.ts";
 import { decideCheck } from "../policy/merging.ts";
 import type { TextChange } from "../records/files.ts";
+import type { Example } from "../records/run.ts";
 import { renderDiff } from "./diff.ts";
+import { renderExample } from "./example.ts";
 import { marker } from "./markers.ts";
 import { renderCases } from "./results.ts";
 import { code, counted, fenced, folded, listed, paragraphs, plain } from "./text.ts";
@@ -15,10 +17,12 @@ export function renderPullBody({
   dossier,
   changes,
   issues,
+  example,
 }: {
   dossier: Dossier;
   changes: TextChange[];
   issues: { number: number; title: string }[];
+  example: Example | null;
 }) {
   const { candidate, execution, ranking, id } = dossier;
   const diff = renderDiff(changes);
@@ -26,7 +30,8 @@ export function renderPullBody({
   const pushed = execution.pushed_by_person ? ", then changed by a person's push" : "";
   return paragraphs(
     `${marker("candidate", id)}\n## ${headline}`,
-    plain(why),
+    ...renderProof(dossier, example),
+    why !== dossier.evaluation?.reason && plain(why),
     renderNextStep(dossier),
     "### Evidence",
     // "Fixes" would let GitHub close an issue that has other problems open.
@@ -64,15 +69,22 @@ function renderNextStep(dossier: Dossier): string | null {
 function renderResults(dossier: Dossier): string[] {
   const { evaluation } = dossier;
   if (!evaluation) return [describeUnevaluated(dossier)];
-  const { verdict, reason, runs, calls, tokens, supplied } = evaluation;
+  const { runs, calls, tokens, supplied, transcripts } = evaluation;
   const claim = supplied
     ? "These results were supplied; skillmend did not run them."
     : `The verdict rests on ${counted(runs, "run")}; the candidate has cost ${counted(calls, "call")} and ${counted(tokens, "token")}.`;
-  return [
-    `**Evaluation ${verdict === "error" ? "stopped" : verdict}.** ${plain(reason)}`,
-    renderCases(evaluation),
-    claim,
-  ];
+  const where = transcripts
+    ? ` To read them all: \`skillmend show ${dossier.id} --html runs.html\`, with \`--github\` for GitHub.`
+    : "";
+  return [renderCases(evaluation), claim + where];
+}
+
+/** The result in a sentence, then the one case that tells it. */
+function renderProof({ evaluation }: Dossier, example: Example | null): string[] {
+  if (!evaluation) return [];
+  const { verdict, reason } = evaluation;
+  const result = `**Evaluation ${verdict === "error" ? "stopped" : verdict}:** ${plain(reason)}`;
+  return example ? [result, renderExample(example)] : [result];
 }
 
 function renderCommands(dossier: Dossier): string {
@@ -80,10 +92,18 @@ function renderCommands(dossier: Dossier): string {
   return folded("Commands for maintainers", commands.map((command) => `- \`/skillmend ${command}\``).join("\n"));
 }
 
-export function renderCheck(dossier: Dossier): Check {
+export function renderCheck(dossier: Dossier, example: Example | null): Check {
   const { headline, why } = describeStanding(dossier);
   const conclusion = decideCheck(dossier);
   const isProvenOnly = conclusion === "success" && headline === "Waiting for a maintainer";
   const title = isProvenOnly ? "Evaluation passed; the merge is a maintainer's call" : headline;
-  return { conclusion, title, summary: paragraphs(plain(why), ...renderResults(dossier)) };
+  return {
+    conclusion,
+    title,
+    summary: paragraphs(
+      ...renderProof(dossier, example),
+      why !== dossier.evaluation?.reason && plain(why),
+      ...renderResults(dossier),
+    ),
+  };
 }

@@ -7,9 +7,6 @@ export interface Allowance extends Spend {
   setting: string;
 }
 
-/** The most calls that one request with a tool may turn into. */
-export const MAX_TOOL_STEPS = 4;
-
 /** Counts one job's spending, and refuses a call that could pass any of its caps. */
 export class Budget {
   readonly spent: Spend = { calls: 0, tokens: 0 };
@@ -47,6 +44,14 @@ export class Budget {
     }
   }
 
+  /** Pays from this budget, and counts one part of its spending apart. */
+  part(): Budget {
+    const part = new Budget([]);
+    const count = part.pay.bind(part);
+    part.pay = (estimate, work) => this.pay(estimate, () => count(estimate, work));
+    return part;
+  }
+
   /** The same model, with every call paid from this budget. */
   meter(model: Model): Model {
     return { id: model.id, complete: (request) => this.pay(estimate(model, request), () => model.complete(request)) };
@@ -65,6 +70,5 @@ export class Budget {
 /** Three bytes a token is on the high side for English, and about right for Chinese. */
 function estimate({ leastOutputTokens = 0 }: Model, request: ModelRequest): Spend {
   const bytes = Buffer.byteLength(request.system + request.messages.map(({ content }) => content).join(""));
-  const calls = request.readFile ? MAX_TOOL_STEPS : 1;
-  return { calls, tokens: calls * (Math.ceil(bytes / 3) + Math.max(request.maxOutputTokens, leastOutputTokens)) };
+  return { calls: 1, tokens: Math.ceil(bytes / 3) + Math.max(request.maxOutputTokens, leastOutputTokens) };
 }

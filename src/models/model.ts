@@ -1,21 +1,26 @@
 import type * as z from "zod";
 
 export type Role =
-  | "router"
-  | "proposer"
-  | "critic"
-  | "examiner"
-  | "agent"
-  | "selector"
-  | "judge"
-  | "planner"
-  | "virtual-user"
-  | "analyst";
+  "router" | "proposer" | "critic" | "examiner" | "agent" | "judge" | "planner" | "virtual-user" | "analyst";
 
-export interface Message {
-  role: "user" | "assistant";
-  content: string;
+export interface Tool {
+  name: string;
+  description: string;
+  /** Its arguments, all of them text and all required. */
+  parameters: readonly string[];
 }
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote it, unchecked. */
+  input: unknown;
+}
+
+export type Message =
+  | { role: "user"; content: string }
+  | { role: "assistant"; content: string; native?: unknown }
+  | { role: "tool"; content: string; call: ToolCall };
 
 export interface ModelRequest {
   role: Role;
@@ -24,8 +29,8 @@ export interface ModelRequest {
   maxOutputTokens: number;
   /** Sent to the provider to shape the reply. The reply is still text, and is validated by the caller. */
   schema?: z.ZodType;
-  /** A read-only tool over the skill's reference files. Only the agent under test gets one. */
-  readFile?: (path: string) => Promise<string>;
+  /** One request is one step: the caller runs the calls, and asks again. */
+  tools?: readonly Tool[];
 }
 
 export interface Spend {
@@ -37,6 +42,13 @@ export interface ModelReply extends Spend {
   text: string;
   /** The reply stopped at `maxOutputTokens`. */
   cutOff: boolean;
+  /** The provider's filter stopped it, or the provider says that the model refused. */
+  refused?: boolean;
+  toolCalls?: ToolCall[];
+  /** The reply in the provider's form, with the signed reasoning that it wants back beside its tool calls. */
+  native?: unknown;
+  /** The server would not take tools, so the model answered without them. */
+  toolsRefused?: boolean;
 }
 
 export interface Model {

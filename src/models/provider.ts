@@ -1,9 +1,8 @@
 import type * as Sdk from "ai";
-import * as z from "zod";
 import { SkillmendError, messageOf } from "../records/errors.ts";
 import { containment } from "../text/words.ts";
 import { ROOM_TO_THINK } from "./ask.ts";
-import { MAX_TOOL_STEPS } from "./budget.ts";
+import { generate, textOf } from "./generate.ts";
 import type { Model, ModelReply, ModelRequest } from "./model.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -46,6 +45,11 @@ const PROVIDERS: Record<string, Provider> = {
   },
 };
 
+/** Where the provider of a `provider/model` looks first for its key. */
+export function keyVariableOf(id: string): string | undefined {
+  return PROVIDERS[id.trim().split("/")[0]!.toLowerCase()]?.keyVariables?.[0];
+}
+
 /** The operator's model, or null if none is set. Nothing is loaded until its first call. */
 export function createModel(env: Record<string, string | undefined>): Model | null {
   const id = env.SKILLMEND_MODEL?.trim();
@@ -62,9 +66,10 @@ export function createModel(env: Record<string, string | undefined>): Model | nu
   // A server of the operator's own may have a small context, which refuses a large allowance outright.
   const leastOutputTokens = isCompatible ? 0 : ROOM_TO_THINK;
   let sendsSchema = true;
+  let loading: Promise<[typeof Sdk, Sdk.LanguageModel]> | undefined;
 
   async function complete(request: ModelRequest): Promise<ModelReply> {
-    const [sdk, model] = await Promise.all([import("ai"), provider!.load(settings)]);
+    const [sdk, model] = await (loading ??= Promise.all([import("ai"), provider!.load(settings)]));
     const maxOutputTokens = Math.max(request.maxOutputTokens, leastOutputTokens);
     const schema = sendsSchema ? request.schema : undefined;
     try {
@@ -72,9 +77,11 @@ export function createModel(env: Record<string, string | undefined>): Model | nu
     } catch (error) {
       const last = sdk.RetryError.isInstance(error) ? error.lastError : error;
       const status = sdk.APICallError.isInstance(last) ? last.statusCode : undefined;
-      if (!isCompatible || !schema || (status !== 400 && status !== 422))
+      const offersTools = request.tools && !request.messages.some(({ role }) => role === "tool");
+      if (!isCompatible || !(schema ?? offersTools) || (status !== 400 && status !== 422))
         throw unavailable(last, status, request, settings);
-      // Servers word their refusal of `response_format` in many ways: it was that if the call works without it.
+      // Servers word their refusal of a schema or of tools in many ways: it was that if the call works without it.
+      if (offersTools) return { ...(await complete({ ...request, tools: undefined })), toolsRefused: true };
       const reply = await complete({ ...request, schema: undefined });
       sendsSchema = false;
       return reply;
@@ -111,46 +118,6 @@ function parseSettings(
     throw refuse("SKILLMEND_MODEL_TIMEOUT is not a usable time.", "Set it to a number of seconds, such as 120.");
   }
   return { name, apiKey, url, seconds };
-}
-
-async function generate(
-  sdk: typeof Sdk,
-  model: Sdk.LanguageModel,
-  request: ModelRequest,
-  seconds: number,
-): Promise<ModelReply> {
-  const { system, messages, maxOutputTokens, schema, readFile } = request;
-  // The SDK prints its warnings to stdout, where `--json` writes.
-  globalThis.AI_SDK_LOG_WARNINGS = false;
-  const result = await sdk.generateText({
-    model,
-    system,
-    messages,
-    maxOutputTokens,
-    abortSignal: AbortSignal.timeout(Math.ceil(seconds * 1000)),
-    // The SDK's own object output throws on fenced JSON, so only its request is taken.
-    output: schema && { ...sdk.Output.text(), responseFormat: sdk.Output.object({ schema }).responseFormat },
-    ...(readFile && {
-      tools: {
-        read_file: sdk.tool({
-          description: "Read one of the skill's files.",
-          inputSchema: z.object({ path: z.string() }),
-          execute: ({ path }) => readFile(path),
-        }),
-      },
-      stopWhen: sdk.stepCountIs(MAX_TOOL_STEPS),
-      prepareStep: ({ stepNumber }) => (stepNumber === MAX_TOOL_STEPS - 1 ? { toolChoice: "none" } : undefined),
-    }),
-  });
-  const { inputTokens = 0, outputTokens = 0 } = result.totalUsage;
-  // Some servers report no usage, which must not slip under the caps.
-  const estimate = Math.ceil((result.steps.length * Buffer.byteLength(textOf(request) + result.text)) / 3);
-  const tokens = inputTokens + outputTokens || estimate;
-  return { text: result.text, cutOff: result.finishReason === "length", calls: result.steps.length, tokens };
-}
-
-function textOf({ system, messages }: ModelRequest): string {
-  return [system, ...messages.map(({ content }) => content)].join("\n");
 }
 
 /** The message may be published, so it holds no key and nothing of the request. */

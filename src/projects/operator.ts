@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Operator } from "../reconcile/pass.ts";
 import { SkillmendError } from "../records/errors.ts";
+import { idOf } from "../records/ids.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -18,13 +19,23 @@ export async function readOperator(env: Environment): Promise<Operator> {
     z.object({
       SKILLMEND_MODEL: z.string().optional(),
       SKILLMEND_AGENT: z.string().optional(),
+      SKILLMEND_SANDBOX: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .pipe(z.enum(["auto", "system", "virtual"]))
+        .default("auto"),
       SKILLMEND_CONCURRENCY: z.coerce.number().int().min(1).max(64).default(4),
       SKILLMEND_AGENT_TIMEOUT: z.coerce.number().positive().default(300),
     }),
   );
+  const program =
+    settings.SKILLMEND_AGENT &&
+    (await import("../evaluation/agents/program.ts")).openProgram(settings.SKILLMEND_AGENT, env);
   return {
     model: settings.SKILLMEND_MODEL ? (await import("../models/provider.ts")).createModel(env) : null,
-    agent: settings.SKILLMEND_AGENT ?? null,
+    agent: program ? { program, id: idOf(await program.identify()) } : null,
+    sandbox: settings.SKILLMEND_SANDBOX,
     concurrency: settings.SKILLMEND_CONCURRENCY,
     timeoutSeconds: settings.SKILLMEND_AGENT_TIMEOUT,
   };

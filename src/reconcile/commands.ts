@@ -79,10 +79,10 @@ async function nameFollowUp(pass: Pass, order: Order, key: string): Promise<void
   await nameJob(pass, {
     ...job,
     description: dossier ? `Revising ${dossier.id}` : `Evaluating pull request ${pull.number}`,
-    async run(lab) {
+    async run(context) {
       const reply = dossier
-        ? await (await import("../jobs/revise.ts")).revise(pass, dossier, order, lab.model)
-        : await (await import("../jobs/review.ts")).review(pass, pull, pending?.head ?? pull.head, lab);
+        ? await (await import("../jobs/revise.ts")).revise(pass, dossier, order, context.model)
+        : await (await import("../jobs/review.ts")).review(pass, pull, pending?.head ?? pull.head, context);
       answer(pass, order, reply);
     },
   });

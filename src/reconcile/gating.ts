@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Version } from "../evaluation/lab.ts";
+import type { Version } from "../evaluation/context.ts";
 import type { FileChange } from "../git/tree.ts";
 import { isPersonsOwn, type Dossier } from "../ledger/dossier.ts";
 import { decideAdmissions } from "../policy/merging.ts";
@@ -102,7 +102,8 @@ function needsEvaluation(pass: Pass, dossier: Dossier, { binding }: Matchup): bo
 /** Returns `running`, or what the evaluation waits for. */
 async function nameEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): Promise<string> {
   const { model, agent } = pass.project.operator;
-  if (agent && !isVouched(pass, dossier)) return "its evaluation waits for a maintainer's `/skillmend evaluate`";
+  if (agent?.program.onHost && !isVouched(pass, dossier))
+    return "its evaluation waits for a maintainer's `/skillmend evaluate`";
   const { id } = dossier;
   const step = model && pass.ledger.count("exams", examKeyOf(dossier)) === 0 ? "examine" : "evaluate";
   const job: Job = {
@@ -110,7 +111,7 @@ async function nameEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): P
     description: `${step === "examine" ? "Drafting cases for" : "Evaluating"} ${id}`,
     payer: id,
     skill: matchup.site.skill.path,
-    run: async (lab) => (await import("../jobs/evaluate.ts"))[step](pass, dossier, matchup, lab),
+    run: async (context) => (await import("../jobs/evaluate.ts"))[step](pass, dossier, matchup, context),
   };
   await nameJob(pass, job, askedAt(dossier));
   const failure = pass.stalled.get(job.key);
@@ -121,7 +122,7 @@ function askedAt({ approvals }: Dossier): string[] {
   return approvals.map(({ timestamp }) => timestamp);
 }
 
-/** The agent command can act, so an outsider's words reach it only after a maintainer has seen them. */
+/** An agent on the host has the user's rights, so an outsider's words reach it only after a maintainer has seen them. */
 function isVouched(pass: Pass, { candidate, approvals }: Dossier): boolean {
   const lead = pass.reports.find(({ issue }) => issue.number === candidate.issues[0]);
   return (

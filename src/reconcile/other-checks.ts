@@ -28,7 +28,7 @@ export async function presentOtherChecks(scene: Scene, dossiers: Dossier[], atte
     const isRevert = dossiers.some(({ state }) => state.revert?.branch === pull.branch);
     if (!dossier && !isRevert && candidateIdIn(pull.branch) !== null) continue;
     await attempts.succeeds(async () =>
-      ensureCheck(scene, commit, dossier ? renderCheck(dossier) : await readOwnCheck(scene, pull)),
+      ensureCheck(scene, commit, dossier ? renderCheck(dossier, null) : await readOwnCheck(scene, pull)),
     );
   }
 }

@@ -1,10 +1,10 @@
 import { findCaseFiles } from "../evaluation/cases/find.ts";
-import type { Lab } from "../evaluation/lab.ts";
+import type { EvaluationContext, Runner } from "../evaluation/context.ts";
 import type { Forge, Issue, Overview, Pull } from "../forge/forge.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Tree } from "../git/tree.ts";
+import type { TranscriptStore } from "../jobs/run-store.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Model } from "../models/model.ts";
 import type { Order } from "../policy/orders.ts";
 import { isRetryDue } from "../policy/retry.ts";
 import type { Config } from "../records/config.ts";
@@ -14,11 +14,7 @@ import { findSkills } from "../skills/catalog.ts";
 import type { OpenReport } from "./reports.ts";
 
 /** What the operator's environment gives. None of it ever comes from a repository. */
-export interface Operator {
-  model: Model | null;
-  agent: string | null;
-  concurrency: number;
-  timeoutSeconds: number;
+export interface Operator extends Runner {
   /** After it nothing more is spent, so that a host with a time limit can record what it has paid for. */
   deadline?: Date;
 }
@@ -86,9 +82,13 @@ export interface Job {
   description: string;
   /** Whose cap it is paid from: a candidate, or the like. */
   payer: string;
-  /** The skill whose earlier runs it may reuse. */
+  /** The skill whose cases it runs. */
   skill: string | null;
-  run(lab: Lab): Promise<void>;
+  run(context: JobContext): Promise<void>;
+}
+
+export interface JobContext extends EvaluationContext {
+  runs: TranscriptStore;
 }
 
 /** Names a job, unless it failed too recently. `askedAt` holds the times at which a person asked for it. */
@@ -109,7 +109,6 @@ export function siteOf({ tree, config }: Pass, path: string): Site | null {
 
 /** Names whatever answers and judges cases, or is `null` where nothing can. */
 export function runnerOf({ model, agent }: Operator): string | null {
-  // The command itself may hold a key.
-  const parts = [...(agent ? [`agent ${idOf(agent)}`] : []), ...(model ? [model.id] : [])];
+  const parts = [...(agent ? [`agent ${agent.id}`] : []), ...(model ? [model.id] : [])];
   return parts.join(" with ") || null;
 }

@@ -1,11 +1,13 @@
 import { readEdit } from "../ledger/changes.ts";
 import { activeIds, addState, readDossiers, type Dossier } from "../ledger/dossier.ts";
+import { readExample } from "../ledger/transcripts.ts";
 import { subjectOf } from "../messages/commit.ts";
 import { labelsOf } from "../messages/labels.ts";
 import { marker } from "../messages/markers.ts";
 import { renderCheck, renderPullBody } from "../messages/pull.ts";
 import { renderRevertPull } from "../messages/revert.ts";
 import type { Order } from "../policy/orders.ts";
+import { hasExpired } from "../policy/transcripts.ts";
 import { asStoredText } from "../text/stored.ts";
 import { readItems, type Item } from "./evidence.ts";
 import { findPull } from "./follow.ts";
@@ -46,6 +48,7 @@ export async function present(pass: Pass, orders: readonly Order[], mayMergeAlon
   }
   await attempts.succeeds(async () => (isStale = (await mergeWhatIsWanted(pass, dossiers, mayMergeAlone)) || isStale));
   for (const dossier of dossiers) if (!unfinished.has(dossier.id)) settle(pass, dossier);
+  expireTranscripts(pass, dossiers);
   await ledger.publish();
   if (attempts.errors.length > 0) throw attempts.errors[0];
   return isStale;
@@ -57,14 +60,15 @@ async function presentCandidate(pass: Pass, dossier: Dossier, items: Item[]): Pr
   if (!branch || !head || pass.ledger.count("admissions", id) === 0) return;
   const isOpen = state.state === "open";
   const pull = await findPull(pass, branch);
-  const body = renderPullBody({
-    dossier,
-    changes: await readEdit(pass.project.repository, dossier),
-    issues: await readTitles(dossier, items),
-  });
+  const { repository } = pass.project;
+  const [changes, example] = await Promise.all([
+    readEdit(repository, dossier),
+    readExample(repository, pass.branches, dossier),
+  ]);
+  const body = renderPullBody({ dossier, changes, example, issues: await readTitles(dossier, items) });
   await ensurePull(pass, { branch, title: subjectOf(candidate), body, labels: labelsOf(dossier), isOpen });
   // A closed pull request can be reopened, and must not come back with a passing check.
-  if (isOpen || (pull && state.state === "closed")) await ensureCheck(pass, head, renderCheck(dossier));
+  if (isOpen || (pull && state.state === "closed")) await ensureCheck(pass, head, renderCheck(dossier, example));
 
   if (!state.revert) return;
   const { check, ...text } = renderRevertPull(dossier, pull?.number ?? null);
@@ -99,6 +103,15 @@ async function reopenReports({ project: { forge } }: Pass, { state, candidate }:
 async function acknowledge(pass: Pass, { id, thread, comment, points }: Order): Promise<void> {
   const record = id !== null && (comment ?? points) !== undefined && (await pass.ledger.latest("commands", id));
   if (record && thread !== null) await ensureComment(pass, thread, `${marker("reply", id)}\n${record.reply}`);
+}
+
+/** An open candidate keeps the runs that its pull request shows. */
+function expireTranscripts({ branches, ledger, now, project }: Pass, active: Dossier[]): void {
+  const shown = new Set(active.map(({ evaluation }) => evaluation?.transcripts?.branch));
+  for (const [branch, from] of branches) {
+    if (hasExpired(branch, now) && !shown.has(branch) && !project.repository.worktreeOf(branch))
+      ledger.moveBranch({ branch, from, to: null });
+  }
 }
 
 /** Deletes the branches that nobody needs any more, and takes the candidate off every later pass's hands. */

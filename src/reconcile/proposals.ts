@@ -31,7 +31,11 @@ async function assign(pass: Pass, tasks: Task[]): Promise<void> {
     const [lead] = task.sources;
     const job = { key: proposingKey(lead), description: `Proposing an edit to ${task.site.skill.path}`, skill: null };
     const payer = candidateIdOf(task, 0);
-    await nameJob(pass, { ...job, payer, run: (lab) => propose(pass, [task], lab.model) }, lead.report.requestedAt);
+    await nameJob(
+      pass,
+      { ...job, payer, run: (context) => propose(pass, [task], context.model) },
+      lead.report.requestedAt,
+    );
   }
 }
 

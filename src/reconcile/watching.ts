@@ -29,7 +29,7 @@ export async function watchAdopted(pass: Pass): Promise<void> {
       description: `Re-running the cases of ${skill.path}`,
       payer: idOf(skill.path, version),
       skill: skill.path,
-      run: async (lab) => (await import("../jobs/watch.ts")).watch(pass, site, version, lab),
+      run: async (context) => (await import("../jobs/watch.ts")).watch(pass, site, version, context),
     });
   }
 }

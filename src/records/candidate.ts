@@ -95,6 +95,8 @@ export const evaluationSchema = comparisonSchema.extend({
   tokens: z.int(),
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
+  /** Where its whole runs are kept until they expire, and the blob there that holds its example. */
+  transcripts: z.object({ branch: z.string(), example: z.string().nullable() }).nullish(),
 });
 
 const decisionSchema = z.enum(["keep", "pending_promote", "reject", "revert"]);

@@ -29,7 +29,7 @@ export const configSchema = z.strictObject({
   }),
   protected: globs("Files whose candidates always wait for a maintainer's promotion."),
   cases: globs("Case files outside a skill's folder. {skill} stands for the folder's name."),
-  budget: section({ perCandidate: cap(600, 4_000_000), perDay: cap(3000, 15_000_000) }),
+  budget: section({ perCandidate: cap(2000, 4_000_000), perDay: cap(10_000, 15_000_000) }),
   pulls: section({
     open: count(10, "Open candidate PRs at a time. The rest queue by rank."),
     perHour: count(5, "New candidate PRs an hour."),

@@ -11,6 +11,11 @@ export const LIMITS = {
   editCharacters: 65_536,
   casesPerSkill: 500,
   turnsPerCase: 20,
+  /** Model calls of the built-in agent. */
+  stepsPerTurn: 40,
+  otherSkillsPerRun: 200,
+  /** Changed files that a run's record holds. */
+  changesPerRun: 100,
   /** One regular expression of a case, against one answer. */
   patternMilliseconds: 200,
   /** Of each stream of one command in a sandbox. Its start and its end are kept. */

@@ -52,3 +52,19 @@ export const runSchema = z.object({
   spend: z.object({ calls: z.int(), tokens: z.int() }),
 });
 export type Run = z.infer<typeof runSchema>;
+
+/** The one case that best shows a comparison's result, with a run of each version. */
+export const exampleSchema = z.object({ case: z.string(), before: runSchema, after: runSchema });
+export type Example = z.infer<typeof exampleSchema>;
+
+/** One run among those of an evaluation. */
+export const keptRunSchema = z.object({
+  /** Hashes of the version and of the case. */
+  version: z.string(),
+  case: z.string(),
+  repeat: z.int(),
+  id: z.string(),
+  arm: z.enum(["before", "after"]),
+  run: runSchema,
+});
+export type KeptRun = z.infer<typeof keptRunSchema>;

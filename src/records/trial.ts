@@ -42,7 +42,14 @@ export const transcriptSchema = z.object({
   number: z.int(),
   persona: z.string(),
   goal: z.string(),
-  turns: z.array(z.object({ user: z.string(), agent: z.string() })),
+  turns: z.array(
+    z.object({
+      user: z.string(),
+      agent: z.string(),
+      /** Its commands and the files that it wrote, one to a line. */
+      actions: z.array(z.string()).default([]),
+    }),
+  ),
   ending: endingSchema.nullable(),
 });
 export type Transcript = z.infer<typeof transcriptSchema>;

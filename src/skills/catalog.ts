@@ -55,6 +55,20 @@ export function resolveSkill(files: Files, typed: string): Skill {
   throw new SkillmendError("no_skill", cause, "Give its folder.");
 }
 
+/** The skills that a person names, each by its name, its path or a folder above it; or all where none is named. */
+export function selectSkills(files: Files, wanted: readonly string[], fromRoot: (typed: string) => string): Skill[] {
+  const all = [...findSkills(files).values()];
+  const named = wanted.flatMap((name) => {
+    const path = fromRoot(name);
+    const skills = all.filter(
+      (skill) => skill.name === name || path === "." || `${skill.entry}/`.startsWith(`${path}/`),
+    );
+    if (skills.length > 0) return skills;
+    throw new SkillmendError("no_skill", `${name} is not a skill or a folder of skills.`, "Give its name or its path.");
+  });
+  return wanted.length > 0 ? [...new Set(named)] : all;
+}
+
 export function isInstructionFile(skill: Skill): boolean {
   return skill.path === skill.entry;
 }

@@ -6,6 +6,7 @@ import { renderSetupFiles } from "../../src/messages/setup-files.ts";
 import { startGitHub, type Fault } from "../support/github/github.ts";
 import { localRepository, runCli } from "../support/local.ts";
 import { startModelServer } from "../support/model-server.ts";
+import { bash, taking } from "../support/scripted-model.ts";
 import { scratchFolder } from "../support/scene.ts";
 import { SKILLS } from "../support/skills.ts";
 
@@ -54,10 +55,22 @@ describe("doctor", () => {
     expect((await doctor(dir, { PATH: join(dir, "bin") })).said.git).toMatch(/^failed: .*2\.30\.9.*2\.31/);
   });
 
-  it("tries the model with one call, and the agent with one run", async () => {
-    const { env, requests } = await startModelServer({ agent: () => "OK" });
-    const { code, said } = await doctor(localRepository().dir, { ...env, SKILLMEND_AGENT: "cat" });
-    expect([code, requests.length, said.model?.slice(0, 3), said.agent?.slice(0, 3)]).toEqual([0, 1, "ok:", "ok:"]);
+  const SKILL = ".agents/skills/*/SKILL.md";
+
+  it.each([
+    [`grep ^echo ${SKILL} | sh; echo done`, /^ok: .*loaded a skill and wrote a file.* outside the sandbox/],
+    [`cat ${SKILL}`, /^failed: .*no tool of its wrote the file/],
+    ["echo OK", /^failed: .*did not load the skill/],
+  ])("proves that the agent loads a skill and can act: %s", async (command, expected) => {
+    expect((await doctor(localRepository().dir, { SKILLMEND_AGENT: command })).said.agent).toMatch(expected);
+  });
+
+  it("tries the model, and its tools in the sandbox", async () => {
+    const { env } = await startModelServer({
+      agent: (request) => taking(...(/^echo .*/m.exec(request.system) ?? []).map(bash), "OK")(request),
+    });
+    const { code, said } = await doctor(localRepository().dir, env);
+    expect([code, said.model?.slice(0, 3), said.agent?.slice(0, 3)]).toEqual([0, "ok:", "ok:"]);
   });
 });
 

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { compareVersions, findFailures, findRegression } from "../../src/evaluation/compare.ts";
-import type { Lab } from "../../src/evaluation/lab.ts";
+import type { EvaluationContext } from "../../src/evaluation/context.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
 import { SkillmendError } from "../../src/records/errors.ts";
-import { scriptedModel, textOf } from "../support/scripted-model.ts";
-import { ENTRY, casesOf, labOf, skillText, versionOf } from "./support.ts";
+import { scriptedModel, textOf, useTool } from "../support/scripted-model.ts";
+import { ENTRY, casesOf, contextOf, skillText, versionOf } from "./support.ts";
 
 const FIX = "Add a BREAKING CHANGE footer.";
 const RUBRIC = "The footer explains how callers migrate their existing code";
@@ -31,8 +31,8 @@ function agent(request: ModelRequest): string {
   return request.system.includes("BREAKING") && breaks ? "feat: x\n\nBREAKING CHANGE: y" : "feat: x";
 }
 
-function compare(lab: Lab, overrides: Partial<Parameters<typeof compareVersions>[1]> = {}) {
-  return compareVersions(lab, {
+function compare(context: EvaluationContext, overrides: Partial<Parameters<typeof compareVersions>[1]> = {}) {
+  return compareVersions(context, {
     before,
     after: edited(FIX),
     cases: casesOf(...SUITE),
@@ -44,24 +44,24 @@ function compare(lab: Lab, overrides: Partial<Parameters<typeof compareVersions>
   });
 }
 
-const scriptedLab = () => labOf({ model: scriptedModel({ agent }) });
+const scriptedContext = () => contextOf({ model: scriptedModel({ agent }) });
 
 describe("comparing versions", () => {
   it("passes a fix that names its term, having run the candidate's own bytes", async () => {
     const model = scriptedModel({ agent });
-    const result = await compare(labOf({ model }));
+    const result = await compare(contextOf({ model }));
     expect(result).toMatchObject({ verdict: "passed", runs: model.requests.length, supplied: false });
-    expect(result.reason).toMatch(/2 cases aimed at the problem .* scripted\/model/);
-    expect(JSON.stringify(result)).not.toContain("legacy");
+    expect(result.reason).toMatch(/on 2 of 2 cases aimed at the problem .* scripted\/model/);
+    expect(JSON.stringify({ ...result, example: null })).not.toContain("legacy");
+    expect(result.example).toMatchObject({ before: { passed: false }, after: { passed: true } });
     expect(model.requests.some(({ system }) => system.includes(skillText(`Be brief.\n${FIX}`)))).toBe(true);
-    expect(model.requests.some(({ readFile }) => readFile)).toBe(false);
   });
 
   it.each([
     ["Be kind.", /No better/],
     [`Always do this: ${FIX}`, /Case typo .* got worse/],
   ])("fails the edit %s", async (line, reason) => {
-    const result = await compare(scriptedLab(), { after: edited(line) });
+    const result = await compare(scriptedContext(), { after: edited(line) });
     expect(result.verdict).toBe("failed");
     expect(result.reason).toMatch(reason);
   });
@@ -82,7 +82,7 @@ describe("comparing versions", () => {
       { after: edited(`${RUBRIC}.`), cases: casesOf({ ...NORMAL, expect: [{ rubric: RUBRIC }] }, BOUNDARY, NEIGHBOR) },
     ],
   ])("spends nothing where no run could prove the edit: %s", async (reason, overrides) => {
-    const result = await compare(labOf({ model: scriptedModel({}) }), overrides);
+    const result = await compare(contextOf({ model: scriptedModel({}) }), overrides);
     expect(result).toMatchObject({ verdict: "inconclusive", runs: 0 });
     expect(result.reason).toMatch(reason);
   });
@@ -90,7 +90,7 @@ describe("comparing versions", () => {
   it("lets a case that the proposer saw still count against the edit", async () => {
     const other = { id: "other", type: "neighbor", prompt: "Tidy", expect: [{ contains: "feat" }] };
     const input = { after: edited(`Always: ${FIX}`), cases: casesOf(...SUITE, other), usedCases: new Set(["typo"]) };
-    const result = await compare(scriptedLab(), input);
+    const result = await compare(scriptedContext(), input);
     expect(result.verdict).toBe("failed");
     expect(result.cases[2]).toMatchObject({ id: "typo", held_out: false });
   });
@@ -100,7 +100,7 @@ describe("comparing versions", () => {
       { id: "py", prompt: "p", expect: [{ python: "x" }] },
       { id: "t", prompt: "p", should_trigger: true },
     ];
-    const result = await compare(scriptedLab(), { cases: casesOf(...SUITE, ...extra) });
+    const result = await compare(scriptedContext(), { cases: casesOf(...SUITE, ...extra) });
     expect(result).toMatchObject({ verdict: "passed", not_run: ['py: it has a check of type "python"'] });
     expect(result.cases).toHaveLength(3);
   });
@@ -114,14 +114,14 @@ describe("comparing versions", () => {
         return agent(request);
       },
     });
-    const lab = labOf({ model });
-    const stopped = await compare(lab);
+    const context = contextOf({ model });
+    const stopped = await compare(context);
     expect(stopped).toMatchObject({ verdict: "error", runs: calls - 1 });
-    const resumed = await compare(lab);
-    expect(resumed).toEqual(await compare(scriptedLab()));
+    const resumed = await compare(context);
+    expect(resumed.cases).toEqual((await compare(scriptedContext())).cases);
     expect(calls).toBe(resumed.runs + 1);
     model.requests.length = 0;
-    await compare(lab, { after: edited(`${FIX} Please.`) });
+    await compare(context, { after: edited(`${FIX} Please.`) });
     expect(model.requests.length).toBeGreaterThan(0);
     expect(model.requests.every(({ system }) => system.includes("Please."))).toBe(true);
   });
@@ -129,18 +129,18 @@ describe("comparing versions", () => {
   it("stops at a cap, but not because concurrent calls merely reserved it", async () => {
     const capped = (calls: number, tokens: number) =>
       new Budget([{ calls, tokens, setting: "budget" }]).meter(scriptedModel({ agent }));
-    const result = await compare(labOf({ model: capped(5, 1e9) }));
+    const result = await compare(contextOf({ model: capped(5, 1e9) }));
     expect(result).toMatchObject({ verdict: "inconclusive", runs: 5 });
     expect(result.reason).toContain("budget.calls");
-    expect((await compare(labOf({ model: capped(100, 8000) }))).verdict).toBe("passed");
+    expect((await compare(contextOf({ model: capped(100, 8000) }))).verdict).toBe("passed");
   });
 
   it("stops a runaway pattern", async () => {
     const model = scriptedModel({ agent: () => `${"a".repeat(60)}!` });
     const cases = casesOf({ ...NORMAL, expect: [{ matches: "^(a+)+$" }] }, BOUNDARY, NEIGHBOR);
-    const result = await compare(labOf({ model, concurrency: 1 }), { cases });
+    const result = await compare(contextOf({ model, concurrency: 1 }), { cases });
     expect(result.verdict).toBe("inconclusive");
-    expect(result.reason).toContain("pattern of case drop");
+    expect(result.reason).toContain("A pattern took over");
   });
 });
 
@@ -150,7 +150,7 @@ describe("the judge", () => {
 
   it("gets all rubrics at once, only answers that passed the other checks, and nothing of the skill", async () => {
     const model = scriptedModel({ agent, judge: () => ({ results: [1, 2].map(() => ({ reason: "", pass: true })) }) });
-    expect((await compare(labOf({ model }), { cases })).verdict).toBe("passed");
+    expect((await compare(contextOf({ model }), { cases })).verdict).toBe("passed");
     const shown = [...new Set(model.requests.filter(({ role }) => role === "judge").map(textOf))];
     expect(shown).toEqual([expect.stringMatching(/BREAKING CHANGE: y[^]*migrate[^]*polite/)]);
     expect(shown[0]).not.toContain("Be brief");
@@ -158,7 +158,7 @@ describe("the judge", () => {
 
   it("gives an error, not a loss, when its reply is unusable", async () => {
     const model = scriptedModel({ agent, judge: () => ({ results: [] }) });
-    expect((await compare(labOf({ model }), { cases })).verdict).toBe("error");
+    expect((await compare(contextOf({ model }), { cases })).verdict).toBe("error");
   });
 });
 
@@ -183,15 +183,15 @@ describe("a changed description", () => {
     ["Writes squash and release messages.", "failed"],
   ])("is judged among its likeliest rivals: %s", async (description, verdict) => {
     const model = scriptedModel({
-      selector(request) {
-        const word = /<request>\n(\w+)/.exec(textOf(request))![1]!;
-        return { skill: new RegExp(`^- (\\w+): .*${word}`, "m").exec(textOf(request))?.[1] ?? "none" };
+      agent({ system, messages }) {
+        const name = new RegExp(`^- (\\w+): .*${/\w+/.exec(messages[0]!.content)![0]}`, "m").exec(system)?.[1];
+        return name && messages.length === 1 ? useTool("skill", { name }) : "Done.";
       },
     });
     const input = { before: described("Writes commit messages."), after: described(description), cases };
-    expect((await compare(labOf({ model }), input)).verdict).toBe(verdict);
+    expect((await compare(contextOf({ model }), input)).verdict).toBe(verdict);
     expect(textOf(model.requests[0]!)).toContain("- zlog:");
-    expect(textOf(model.requests[0]!).match(/^- /gm)).toHaveLength(16);
+    expect(textOf(model.requests[0]!).match(/^- /gm)).toHaveLength(42);
   });
 });
 
@@ -199,27 +199,30 @@ describe("watching and learning", () => {
   const cases = casesOf(...SUITE);
 
   it("names a confirmed regression, and passes an unchanged skill for free", async () => {
-    const worse = await findRegression(scriptedLab(), { before, after: edited(`Always: ${FIX}`), cases });
+    const worse = await findRegression(scriptedContext(), { before, after: edited(`Always: ${FIX}`), cases });
     expect(worse).toMatchObject({ verdict: "failed", regressed: { id: "typo" } });
-    expect(await findRegression(scriptedLab(), { before, after: edited(FIX), cases })).toMatchObject({
+    expect(await findRegression(scriptedContext(), { before, after: edited(FIX), cases })).toMatchObject({
       verdict: "passed",
       regressed: null,
     });
-    expect(await findRegression(scriptedLab(), { before, after: before, cases })).toMatchObject({
+    expect(await findRegression(scriptedContext(), { before, after: before, cases })).toMatchObject({
       verdict: "passed",
       runs: 0,
     });
   });
 
-  it("finds the cases that fail twice, with an answer even when the failures were stored", async () => {
+  it("finds the cases that fail twice, with a run even when the failures were stored", async () => {
     let flaky = 0;
-    const lab = labOf({
+    const context = contextOf({
       model: scriptedModel({
         agent: (request) => (textOf(request).includes("typo") && !flaky++ ? "BREAKING" : "feat: x"),
       }),
     });
-    const expected = ["drop", "flag"].map((id) => ({ case: { id }, answer: "feat: x" }));
-    expect(await findFailures(lab, before, cases)).toMatchObject(expected);
-    expect(await findFailures(lab, before, cases)).toMatchObject(expected);
+    const expected = ["drop", "flag"].map((id) => ({
+      case: { id },
+      run: { passed: false, events: [{}, {}, { text: "feat: x" }] },
+    }));
+    expect(await findFailures(context, before, cases)).toMatchObject(expected);
+    expect(await findFailures(context, before, cases)).toMatchObject(expected);
   });
 });

@@ -19,31 +19,86 @@ const problem: Problem = {
   severity: "medium",
   changes: [],
 };
+const checks = (rubric: string, term: string) => [
+  { kind: "rubric", value: rubric },
+  { kind: "contains", value: term },
+];
 const GOOD = [
   {
+    name: "Drops v1!",
     type: "normal",
     critical: true,
     prompt: "Drop v1: #now\n- yes",
-    rubric: "Has a footer",
-    must_contain: "BREAKING CHANGE",
+    checks: checks("Has a footer", "BREAKING CHANGE"),
   },
-  { type: "boundary", critical: false, prompt: "Rename a flag", rubric: "Has a footer", must_contain: "made up" },
-  { type: "neighbor", critical: false, prompt: "Mend a typo", rubric: "Has no footer", must_contain: "footer" },
+  {
+    name: "taken",
+    type: "boundary",
+    critical: false,
+    prompt: "Rename a flag",
+    checks: checks("Has a footer", "made up"),
+  },
+  {
+    name: "错别字",
+    type: "neighbor",
+    critical: false,
+    prompt: "Mend a typo",
+    checks: checks("Has no footer", "footer"),
+  },
 ];
 
 async function draft(cases: object[], trigger = false) {
   const model = scriptedModel({ examiner: () => ({ cases }) });
   const version = versionOf({ [ENTRY]: skillText("Be brief.") });
-  const yaml = await draftCases(model, { ...version, problem, focus: "the footer", trigger, idPrefix: "ab" });
+  const yaml = await draftCases(model, {
+    ...version,
+    problem,
+    focus: "the footer",
+    trigger,
+    taken: ["taken"],
+    sandbox: "virtual",
+    seesActions: true,
+  });
   return { cases: parseCaseFile("ab.cases.yaml", yaml), shown: textOf(model.requests[0]!) };
 }
 
 it("drafts a file that loads, covers every type and demands only terms from the report", async () => {
   const { cases, shown } = await draft(GOOD);
-  expect(cases[0]).toMatchObject({ id: "ab-1", prompt: GOOD[0]!.prompt, critical: true, modelWritten: true });
+  expect(cases[0]).toMatchObject({ id: "drops-v1", prompt: GOOD[0]!.prompt, critical: true, modelWritten: true });
   expect(cases.map(({ checks }) => checks.length)).toEqual([2, 1, 1]);
   expect(describeMissingCoverage(cases)).toBeNull();
   expect(shown).toMatch(/Be brief[^]*billing[^]*<problem>\nthe footer/);
+});
+
+it("drafts every field of a case, under readable ids", async () => {
+  const acting = {
+    ...{ later_turns: ["Yes."], files: [{ path: "./a.js", content: "1" }], setup: "git init" },
+    stubs: [{ program: "gh", script: "echo []" }],
+    checks: [
+      { kind: "file", path: "notes/*.md", value: "Retry" },
+      { kind: "no_file", path: "*.bak" },
+      { kind: "command", value: "git diff --quiet" },
+      { kind: "ran", value: "git switch" },
+      { kind: "not_ran", value: "git push" },
+      { kind: "skill_loaded", value: "true" },
+    ],
+  };
+  const { cases } = await draft([{ ...GOOD[0], ...acting }, ...GOOD.slice(1)]);
+  expect(cases.map(({ id }) => id)).toEqual(["drops-v1", "taken-2", "错别字"]);
+  expect(cases[0]).toMatchObject({
+    laterTurns: ["Yes."],
+    inputs: [{ name: "a.js" }],
+    setup: "git init",
+    stubs: { gh: "echo []" },
+  });
+  expect(cases[0]!.checks).toMatchObject([
+    { kind: "file", glob: "notes/*.md", text: [{ anyOf: ["Retry"] }], negated: false },
+    { kind: "file", glob: "*.bak", negated: true },
+    { kind: "command", command: "git diff --quiet" },
+    { kind: "ran", negated: false },
+    { kind: "ran", negated: true },
+    { kind: "skill_loaded", negated: false },
+  ]);
 });
 
 it("drafts triggering cases with a near miss", async () => {
@@ -55,13 +110,17 @@ it.each([
   [/type "normal"/, { type: "boundary" }],
   [/critical/, { critical: false }],
   [/repeats/, { prompt: "Mend a typo" }],
-  [/no rubric/, { rubric: "..." }],
+  [/no check/, { checks: checks("...", "") }],
+  [/regular expression/, { checks: [{ kind: "ran", value: "(" }] }],
+  [/outside its folder/, { files: [{ path: "../x", content: "" }] }],
+  [/stub/, { stubs: [{ program: "../gh", script: "true" }] }],
 ])("refuses a draft: %s", async (fault, change) => {
   await expect(draft([{ ...GOOD[0], ...change }, ...GOOD.slice(1)])).rejects.toThrow(fault);
 });
 
 it("does not call it copying when a drafted rubric and a fix both take the report's words", async () => {
-  const [each] = (await draft([{ ...GOOD[0], rubric: "no BREAKING CHANGE footer" }, ...GOOD.slice(1)])).cases;
+  const [each] = (await draft([{ ...GOOD[0], checks: checks("no BREAKING CHANGE footer", "") }, ...GOOD.slice(1)]))
+    .cases;
   const rewrite = { before: "", after: "Never leave it with no BREAKING CHANGE footer." };
   expect([copiesCase(rewrite, each!, text), copiesCase(rewrite, each!, "")]).toEqual([false, true]);
 });

@@ -1,6 +1,8 @@
 import { stringify } from "yaml";
 import { parseCaseFile } from "../../src/evaluation/cases/load.ts";
-import type { Lab, Version } from "../../src/evaluation/lab.ts";
+import { openProgram } from "../../src/evaluation/agents/program.ts";
+import type { EvaluationContext, Runner, Version } from "../../src/evaluation/context.ts";
+import { RunStore } from "../../src/evaluation/run-store.ts";
 import { Budget } from "../../src/models/budget.ts";
 import { findSkills } from "../../src/skills/catalog.ts";
 import { memoryFiles } from "../support/memory-files.ts";
@@ -20,19 +22,14 @@ export function casesOf(...cases: object[]) {
   return parseCaseFile("skills/commit/evals/a.cases.yaml", stringify({ cases }));
 }
 
-export function labOf(overrides: Partial<Lab>): Lab {
-  const stored = new Map<string, boolean>();
+export function contextOf(overrides: Partial<EvaluationContext>): EvaluationContext {
   return {
-    model: null,
-    agent: null,
-    budget: new Budget([]),
-    results: {
-      get: (...key) => stored.get(key.join()),
-      set: (arm, caseKey, repeat, passed) => void stored.set([arm, caseKey, repeat].join(), passed),
-    },
-    concurrency: 4,
-    timeoutSeconds: 20,
-    onProgress() {},
+    ...{ model: null, agent: null, sandbox: "auto", concurrency: 4, timeoutSeconds: 20 },
+    ...{ budget: new Budget([]), runs: new RunStore(), caseGlobs: [], onProgress() {} },
     ...overrides,
   };
+}
+
+export function commandAgent(command: string): Runner["agent"] {
+  return { program: openProgram(command, {}), id: command };
 }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Budget, MAX_TOOL_STEPS } from "../../src/models/budget.ts";
+import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 
@@ -11,6 +11,15 @@ it("charges what was spent, not what was reserved", async () => {
   const budget = new Budget([left]);
   await budget.pay({ calls: 4, tokens: 900 }, () => Promise.resolve({ calls: 2, tokens: 30 }));
   expect([budget.spent, left]).toEqual([{ calls: 2, tokens: 30 }, cap(8, 970)]);
+});
+
+it("counts a part apart, under the same caps", async () => {
+  const whole = new Budget([cap(2, 1000)]);
+  const pay = (budget: Budget) => budget.pay({ calls: 1, tokens: 9 }, () => Promise.resolve({ calls: 1, tokens: 5 }));
+  const part = whole.part();
+  await Promise.all([pay(whole), pay(part)]);
+  await expect(pay(part)).rejects.toThrow("daily.calls");
+  expect([whole.spent.tokens, part.spent]).toEqual([10, { calls: 1, tokens: 5 }]);
 });
 
 it("counts a failed call", async () => {
@@ -29,7 +38,7 @@ it("keeps concurrent jobs under a cap that they share", async () => {
 
 it.each([
   [cap(9, 100), request, "daily.tokens"],
-  [cap(MAX_TOOL_STEPS - 1, 1e6), { ...request, readFile: () => Promise.resolve("") }, "daily.calls"],
+  [cap(0, 1e6), request, "daily.calls"],
 ])("refuses before spending, and names the setting", async (left, asked, setting) => {
   const model = scriptedModel({});
   await expect(new Budget([left]).meter(model).complete(asked)).rejects.toThrow(setting);

@@ -1,7 +1,6 @@
 import nock from "nock";
 import { afterEach, describe, expect, it } from "vitest";
 import * as z from "zod";
-import { MAX_TOOL_STEPS } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
 import { createModel } from "../../src/models/provider.ts";
 
@@ -111,21 +110,39 @@ describe("a compatible server", () => {
     expect(formats).toEqual([true, false, false]);
   });
 
-  it("may read files, and must answer at the last step", async () => {
-    const call = { id: "1", type: "function", function: { name: "read_file", arguments: '{"path":"a.md"}' } };
+  const tools = [{ name: "bash", description: "Runs.", parameters: ["command"] }];
+
+  it("hands over tool calls, even broken ones, and is sent their results", async () => {
+    const call = (id: string, text: string) => ({ id, type: "function", function: { name: "bash", arguments: text } });
+    server().reply(200, chat({ tool_calls: [call("1", '{"command":"ls"}'), call("2", "{oops")] }, "tool_calls"));
+    server().reply(200, (_, body) =>
+      chat({ content: JSON.stringify((body as { messages: unknown[] }).messages.slice(2)) }),
+    );
+    const model = createModel(COMPATIBLE)!;
+    const { toolCalls = [], native } = await model.complete({ ...plain, tools });
+    expect(toolCalls).toMatchObject([{ id: "1", name: "bash", input: { command: "ls" } }, { id: "2" }]);
+    const results = toolCalls.map((one) => ({ role: "tool" as const, call: one, content: `result ${one.id}` }));
+    const messages = [...plain.messages, { role: "assistant" as const, content: "", native }, ...results];
+    expect(JSON.parse((await model.complete({ ...plain, tools, messages })).text)).toMatchObject([
+      { tool_calls: [{ id: "1" }, { id: "2" }] },
+      { tool_call_id: "1", content: "result 1" },
+      { tool_call_id: "2", content: "result 2" },
+    ]);
+  });
+
+  it("answers without tools if it will not take them, and says so", async () => {
     server()
-      .times(MAX_TOOL_STEPS)
-      .reply(200, (_, body) => {
-        const { tool_choice, messages } = body as { tool_choice: string; messages: { content: string }[] };
-        return tool_choice === "none"
-          ? chat({ content: messages.at(-1)!.content })
-          : chat({ tool_calls: [call] }, "tool_calls");
-      });
-    const reply = await createModel(COMPATIBLE)!.complete({
-      ...plain,
-      readFile: (path) => Promise.resolve(`text of ${path}`),
+      .twice()
+      .reply((_, body) => ("tools" in (body as object) ? [400, {}] : [200, chat({ content: "hi" })]));
+    expect(await createModel(COMPATIBLE)!.complete({ ...plain, tools })).toMatchObject({
+      text: "hi",
+      toolsRefused: true,
     });
-    expect(reply).toMatchObject({ text: "text of a.md", calls: MAX_TOOL_STEPS, tokens: 15 * MAX_TOOL_STEPS });
+  });
+
+  it("reports a content filter as a refusal", async () => {
+    server().reply(200, chat({ content: "" }, "content_filter"));
+    expect((await createModel(COMPATIBLE)!.complete(plain)).refused).toBe(true);
   });
 
   it("is charged for even where it reports no usage", async () => {

@@ -64,7 +64,7 @@ describe("a failed evaluation", () => {
       ]),
     );
     expect(repo.pulls).toHaveLength(1);
-    expect(repo.branches()).toHaveLength(3);
+    expect(repo.branches().filter((name) => name.startsWith("skillmend/"))).toHaveLength(1);
     expect(asked("examiner")).toHaveLength(1);
     expect(textOf(asked("proposer")[1]!)).toContain("vetoed_edits");
     expect(asked("proposer").map(textOf).join()).not.toMatch(/Zebra|Yak|Xerus|Walrus|Quokka|groups-/);

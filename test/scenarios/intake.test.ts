@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { scratchFolder, startScene } from "../support/scene.ts";
+import { commandAgent } from "../evaluation/support.ts";
 import { GROUPING_CASES, HELPFUL, MIGRATION, proposal } from "../support/script.ts";
 import { scriptedModel, textOf } from "../support/scripted-model.ts";
 import { COMMITS, NOTES, expecting } from "../support/skills.ts";
@@ -224,7 +225,7 @@ describe("untrusted text", () => {
 
   it("keeps an outsider's evidence from the agent command until a maintainer's word", async () => {
     const trace = join(scratchFolder(), "ran");
-    const scene = await startScene(GROUPING_CASES, { agent: `touch ${trace}; echo Added` });
+    const scene = await startScene(GROUPING_CASES, { agent: commandAgent(`touch ${trace}; echo Added`) });
     scene.report({ ...BREAKING, body: `${BREAKING.body}\n\n### Severity\n\nhigh` }, "visitor");
     await scene.settle();
     const pull = scene.repo.pulls[0]!;

@@ -13,7 +13,6 @@ const OPENINGS: Record<Role, RegExp> = {
   critic: /^You review one edit/,
   examiner: /^You write test cases/,
   agent: /^You are an assistant/,
-  selector: /^You are an agent with the skills/,
   judge: /^You grade/,
   planner: /^You plan a trial/,
   "virtual-user": /^You play a user/,
@@ -29,8 +28,15 @@ interface Chat {
 export async function startModelServer(script: Script) {
   const model = scriptedModel(script);
   const complete = async (chat: Chat) => {
-    const { text, tokens } = await model.complete(requestOf(chat));
-    const choices = [{ message: { role: "assistant", content: text }, finish_reason: "stop" }];
+    const { text, tokens, toolCalls } = await model.complete(requestOf(chat));
+    const tool_calls = toolCalls?.map(({ id, name, input }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: JSON.stringify(input) },
+    }));
+    const choices = [
+      { message: { role: "assistant", content: text, tool_calls }, finish_reason: toolCalls ? "tool_calls" : "stop" },
+    ];
     return { choices, usage: { prompt_tokens: tokens, completion_tokens: 0 } };
   };
   const server = createServer((request, response) => {

@@ -25,7 +25,14 @@ export async function startScene(files: Record<string, string> = {}, given: Part
   const github = await startGitHub({ now });
   onTestFinished(() => github.close());
   const repo = await github.createRepository("acme/skills", { ...SKILLS, ...files });
-  const operator: Operator = { model: null, agent: null, concurrency: 4, timeoutSeconds: 20, ...given };
+  const operator: Operator = {
+    model: null,
+    agent: null,
+    sandbox: "auto",
+    concurrency: 4,
+    timeoutSeconds: 20,
+    ...given,
+  };
 
   /** A new instance, with an empty cache. */
   const open = () => {

@@ -22,19 +22,22 @@ export function proposal(...edits: Partial<Edit>[][]) {
   return { outcome: "edit", candidates, note: "" };
 }
 
-const drafted = (type: string, prompt: string, must_contain: string) => ({
+const drafted = (type: string, prompt: string, term: string) => ({
+  name: prompt.split(":")[0],
   type,
   critical: type === "boundary",
   prompt,
-  rubric: "The answer is a list of entries.",
-  must_contain,
+  checks: [
+    { kind: "contains", value: term },
+    { kind: "rubric", value: "The answer is a list of entries." },
+  ],
 });
 
 /** The agent gives a Migration heading only if its skill asks for one, and stops grouping if told to. */
 function answer(request: ModelRequest): string {
   const skill = request.system;
   return [
-    skill.includes("Stop grouping") ? "" : "Added: things",
+    skill.includes("Stop grouping") ? "Things" : "Added: things",
     skill.includes("Migration") ? "Migration: steps" : "",
   ].join("\n");
 }

@@ -1,7 +1,30 @@
-import type { Model, ModelRequest, Role } from "../../src/models/model.ts";
+import type { Model, ModelReply, ModelRequest, Role } from "../../src/models/model.ts";
 
-/** Text is sent as it is, anything else as JSON. */
+/** Text is sent as it is, a `Reply` with its fields, and anything else as JSON. */
 export type Script = Partial<Record<Role, (request: ModelRequest) => unknown>>;
+
+/** A reply that is more than text. */
+export class Reply {
+  readonly fields: Partial<ModelReply>;
+
+  constructor(fields: Partial<ModelReply>) {
+    this.fields = fields;
+  }
+}
+
+export function useTool(name: string, input: object): Reply {
+  return new Reply({ toolCalls: [{ id: "call", name, input }] });
+}
+
+/** An agent that takes these steps in each turn, one for each request, and then says the last tool's result. */
+export function taking(...steps: (Reply | string)[]) {
+  return ({ messages }: ModelRequest) => {
+    const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
+    return steps[turn.filter(({ role }) => role === "tool").length] ?? messages.at(-1)!.content;
+  };
+}
+
+export const bash = (command: string) => useTool("bash", { command });
 
 export interface ScriptedModel extends Model {
   requests: ModelRequest[];
@@ -22,8 +45,9 @@ export function scriptedModel(script: Script, id = "scripted/model"): ScriptedMo
       const reply = script[request.role];
       if (!reply) throw new Error(`The script has no part for the ${request.role}.`);
       const answer = await reply(request);
-      const text = typeof answer === "string" ? answer : JSON.stringify(answer);
-      return { text, cutOff: false, calls: 1, tokens: Math.ceil((textOf(request).length + text.length) / 4) };
+      const text = answer instanceof Reply ? "" : typeof answer === "string" ? answer : JSON.stringify(answer);
+      const tokens = Math.ceil((textOf(request).length + text.length) / 4);
+      return { text, cutOff: false, calls: 1, tokens, ...(answer instanceof Reply && answer.fields) };
     },
   };
 }

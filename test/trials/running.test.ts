@@ -48,7 +48,7 @@ it("waits out the daily cap, and goes on from the turn that it had reached", { t
   scene.project = scene.open();
   scene.advance(24 * HOUR);
   await scene.settle();
-  expect(asked("agent").map(({ messages }) => messages.length)).toEqual([1, 3]);
+  expect(asked("agent").map(({ messages }) => messages[0]!.content.split("<user>").length)).toEqual([1, 3]);
 });
 
 it("sends a bad citation back, and files each finding once despite a failure", { timeout: 30_000 }, async () => {

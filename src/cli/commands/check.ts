@@ -5,9 +5,8 @@ import { readWorkingFiles } from "../../git/working-files.ts";
 import { counted } from "../../messages/text.ts";
 import { observe } from "../../reconcile/reconcile.ts";
 import { readConfig } from "../../records/config.ts";
-import { SkillmendError } from "../../records/errors.ts";
 import type { Files, Skill } from "../../records/files.ts";
-import { findSkills } from "../../skills/catalog.ts";
+import { selectSkills } from "../../skills/catalog.ts";
 import { lintSkill, type Fault } from "../../skills/lint.ts";
 import { openProject, type Globals } from "../session.ts";
 import { paint, print, printJson, printable } from "../terminal.ts";
@@ -18,10 +17,7 @@ export async function check(wanted: string[], options: Globals): Promise<void> {
   const files = working ?? (await observe(project)).tree;
   const config = await readConfig(files);
   const fromRoot = (typed: string) => (working ? relative(working.root, resolve(options.C, typed)) || "." : typed);
-  const skills =
-    wanted.length > 0
-      ? wanted.flatMap((typed) => select(files, typed, fromRoot(typed)))
-      : [...findSkills(files).values()];
+  const skills = selectSkills(files, wanted, fromRoot);
   const faults = (await Promise.all(skills.map((skill) => findFaults(files, skill, config.cases)))).flat();
   const errors = faults.filter(({ severity }) => severity === "error").length;
   process.exitCode = errors > 0 ? 1 : 0;
@@ -34,13 +30,6 @@ export async function check(wanted: string[], options: Globals): Promise<void> {
     ...lines,
     `${counted(skills.length, "skill")}: ${counted(errors, "error")}, ${counted(faults.length - errors, "warning")}.`,
   );
-}
-
-function select(files: Files, name: string, path: string): Skill[] {
-  const fits = (skill: Skill) => skill.name === name || path === "." || `${skill.entry}/`.startsWith(`${path}/`);
-  const skills = [...findSkills(files).values()].filter(fits);
-  if (skills.length > 0) return skills;
-  throw new SkillmendError("no_skill", `${name} is not a skill or a folder of skills.`, "Give its name or its path.");
 }
 
 async function findFaults(files: Files, skill: Skill, globs: string[]): Promise<Fault[]> {

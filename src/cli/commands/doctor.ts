@@ -2,8 +2,9 @@ import { counted } from "../../messages/text.ts";
 import { maskCredentials } from "../../text/redact.ts";
 import type { Globals } from "../session.ts";
 import { paint, print, printJson, printable } from "../terminal.ts";
+import { examineAgent, examineSandbox } from "./doctor/agent.ts";
 import { examine, type Finding } from "./doctor/finding.ts";
-import { examineAgent, examineGit, examineModel } from "./doctor/machine.ts";
+import { examineGit, examineModel } from "./doctor/machine.ts";
 import { examineRepository } from "./doctor/repository.ts";
 
 const COLOURS = { ok: "green", note: "cyan", unchecked: "yellow", failed: "red" } as const;
@@ -16,7 +17,8 @@ export async function doctor(options: Globals): Promise<void> {
     git,
     ...inRepository,
     await examine("model", () => examineModel(process.env)),
-    await examine("agent", () => examineAgent(process.env, files)),
+    await examine("sandbox", examineSandbox),
+    await examine("agent", examineAgent),
     ...(options.github
       ? await (await import("./doctor/github.ts")).examineGitHub(...options.github, process.env, files)
       : [NOT_ON_GITHUB]),

@@ -1,12 +1,17 @@
 import { confirmationOf, readDossier, type Dossier } from "../../ledger/dossier.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { readExample, readKeptRuns } from "../../ledger/transcripts.ts";
+import { describeExample } from "../../messages/example.ts";
 import { describeCase, renderTally } from "../../messages/results.ts";
+import { renderRunsPage } from "../../messages/runs-page.ts";
 import { listed } from "../../messages/text.ts";
 import { describeScore, describeStanding, describeUnevaluated } from "../../messages/verdict.ts";
 import type { Project } from "../../reconcile/pass.ts";
 import { reportKey } from "../../reconcile/reports.ts";
+import { SkillmendError } from "../../records/errors.ts";
 import { redact } from "../../text/redact.ts";
 import { visibleText } from "../../text/visible.ts";
+import { writeReport } from "../case-runs.ts";
 import { describeCandidate, documentOf, readAccount } from "../document.ts";
 import { readDiff } from "../report.ts";
 import { openProject, resolveId, type Globals } from "../session.ts";
@@ -14,10 +19,11 @@ import { indent, renderHeading } from "../summary.ts";
 import { paint, print, printJson, printable } from "../terminal.ts";
 import { readCurrentLedger } from "./status.ts";
 
-export async function show(typed: string, options: Globals): Promise<void> {
+export async function show(typed: string, options: Globals & { html?: string }): Promise<void> {
   const project = await openProject(options, {});
   const ledger = await readCurrentLedger(project);
   const dossier = await readDossier(ledger, resolveId(ledger, typed));
+  if (options.html !== undefined) await writeRunsPage(project, dossier, options.html);
   if (!options.json) return printDossier(project, ledger, dossier);
   const { id, evaluations, ...artifacts } = dossier;
   const { evidence } = documentOf(await readAccount(project, ledger, dossier.candidate.issues.map(reportKey), []));
@@ -25,7 +31,28 @@ export async function show(typed: string, options: Globals): Promise<void> {
     evidence: evidence.filter(({ candidates }) => candidates.includes(id)),
     candidates: [describeCandidate(dossier)],
     artifacts,
+    example: await readExample(project.repository, await project.repository.readBranches(), dossier),
   });
+}
+
+async function writeRunsPage(
+  { repository }: Project,
+  { id, candidate, evaluation }: Dossier,
+  path: string,
+): Promise<void> {
+  const runs = await readKeptRuns(
+    repository,
+    (await repository.readBranches()).get(evaluation?.transcripts?.branch ?? ""),
+  );
+  if (!evaluation || runs.length === 0) {
+    const cause = evaluation?.transcripts
+      ? `The runs of ${id} have expired, or were deleted.`
+      : `No runs of ${id} are kept.`;
+    throw new SkillmendError("no_runs", cause, "Leave out --html to see its results.");
+  }
+  const columns = { before: "Before", after: "After" };
+  const section = { skill: candidate.skill, result: evaluation.reason, columns, runs, notRun: evaluation.not_run };
+  writeReport(path, () => renderRunsPage(candidate.title, [section]));
 }
 
 export async function printDossier(project: Project, ledger: Ledger, dossier: Dossier): Promise<void> {
@@ -41,11 +68,22 @@ export async function printDossier(project: Project, ledger: Ledger, dossier: Do
   const cases = evaluation?.cases.map(
     (one) => `${one.id}: ${renderTally(one.before)} → ${renderTally(one.after)} (${describeCase(one)})`,
   );
+  const example = await readExample(project.repository, await project.repository.readBranches(), dossier);
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ["", paint("bold", title), printable(indent(lines))] : [];
   print(
     renderHeading(dossier),
-    printable(indent([`${headline}. ${why}`])),
+    ...(evaluation
+      ? [
+          printable(
+            indent([
+              `Evaluation ${evaluation.verdict}${evaluation.supplied ? " (supplied)" : ""}: ${evaluation.reason}`,
+            ]),
+          ),
+        ]
+      : []),
+    ...(example ? ["", printable(indent(describeExample(example))), ""] : []),
+    printable(indent([`${headline}. ${why === evaluation?.reason ? "" : why}`.trim()])),
     ...section("Evidence", [...(await Promise.all(quotations)), candidate.rationale]),
     ...section("Change", [
       candidate.proposed_change_summary,
@@ -58,7 +96,6 @@ export async function printDossier(project: Project, ledger: Ledger, dossier: Do
       "Results",
       evaluation
         ? [
-            `${evaluation.verdict}${evaluation.supplied ? " (supplied)" : ""}: ${evaluation.reason}`,
             ...(cases ?? []),
             ...evaluation.not_run,
             `${evaluation.runs} runs, ${evaluation.calls} calls, ${evaluation.tokens} tokens`,

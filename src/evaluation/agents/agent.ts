@@ -30,6 +30,8 @@ export interface AgentTask {
   loading: "told" | "free" | "choice";
   /** The case's input files, by path. */
   inputs: readonly { name: string; bytes: Buffer }[];
+  /** The case cannot be passed by words alone. */
+  mustAct?: boolean;
   /** The names of the case's stubs. */
   stubs: readonly string[];
   /** Opened at the first call, with the case's files, its set-up and the skills in place. */

@@ -16,6 +16,15 @@ export function decideNextRegressionStep(cases: readonly CaseRuns[]): Step {
   return "verdict" in step && step.verdict === "inconclusive" ? { verdict: "passed", cause: "unclear" } : step;
 }
 
+/** A change that aims at nothing need only do no harm. */
+export function decideNextChangeStep(cases: readonly CaseRuns[]): Step {
+  return replay(cases, function* (seen) {
+    const gain = yield* testGain(seen);
+    const regression = yield* testRegression(seen);
+    return regression.verdict === "passed" && gain.verdict === "passed" ? gain : regression;
+  });
+}
+
 /** Gain comes first: it needs few cases, and an edit without it is not worth a run of the whole suite. */
 function* testEdit(cases: SeenCase[]): SequentialTest {
   const gain = yield* testGain(cases);

@@ -1,11 +1,16 @@
-import type { Lab, Version } from "../../evaluation/lab.ts";
-import { converse } from "../../evaluation/runners/converse.ts";
+import type { Case } from "../../evaluation/cases/case.ts";
+import type { EvaluationContext, Version } from "../../evaluation/context.ts";
+import { runCase, type NextTurn } from "../../evaluation/run.ts";
+import { readSkillSet } from "../../evaluation/skill-set.ts";
+import { answerOf } from "../../evaluation/transcript.ts";
 import { saveTrial } from "../../ledger/trials.ts";
-import type { Message } from "../../models/model.ts";
+import { describeAction } from "../../messages/steps.ts";
+import { asData } from "../../models/ask.ts";
 import { decideTurns, scheduleOf, type Session } from "../../policy/trial-schedule.ts";
 import type { Pass } from "../../reconcile/pass.ts";
 import { readShelf, shelve, transcriptName } from "../../reconcile/trials/shelf.ts";
-import { hasCode } from "../../records/errors.ts";
+import { SkillmendError, hasCode } from "../../records/errors.ts";
+import type { TranscriptEvent } from "../../records/run.ts";
 import type { PlanFile } from "../../records/trial-plan.ts";
 import { transcriptSchema, type Ending, type Transcript, type Trial } from "../../records/trial.ts";
 import { playUser } from "../../roles/virtual-user.ts";
@@ -14,8 +19,22 @@ import { visibleText } from "../../text/visible.ts";
 import { DAILY_CAP } from "../run.ts";
 import { readApproved } from "./versions.ts";
 
+/** A case whose turns come from a virtual user, and which the analyst grades in place of checks. */
+const CONVERSATION: Case = {
+  ...{
+    id: "conversation",
+    file: "",
+    type: "normal",
+    untyped: true,
+    critical: false,
+    modelWritten: true,
+    heldOut: false,
+  },
+  ...{ prompt: "", laterTurns: [], checks: [], inputs: [], setup: null, stubs: {}, trigger: null },
+};
+
 /** Holds a trial's next conversation. One that is interrupted keeps its turns, and goes on from there. */
-export async function holdConversation(pass: Pass, trial: Trial, lab: Lab): Promise<void> {
+export async function holdConversation(pass: Pass, trial: Trial, context: EvaluationContext): Promise<void> {
   const { ledger } = pass;
   const [{ file, version }, held] = await Promise.all([
     readApproved(pass, trial),
@@ -28,11 +47,12 @@ export async function holdConversation(pass: Pass, trial: Trial, lab: Lab): Prom
   let ending: Ending | null = null;
   try {
     const limit = decideTurns(file.plan, session, held);
-    ending = (await talk(lab, { file, version, session }, turns, limit.turns)) ?? limit.ending;
+    ending = (await talk(context, { file, version, session }, turns, limit.turns)) ?? limit.ending;
   } catch (error) {
     // Waiting clears the daily cap, but neither the trial's own nor a model that has lost the thread.
-    const isSpent = hasCode(error, "budget") && lab.budget.reached !== DAILY_CAP;
-    if (isSpent) saveTrial(ledger, { ...trial, reason: `The conversations ended at the ${lab.budget.reached} cap.` });
+    const isSpent = hasCode(error, "budget") && context.budget.reached !== DAILY_CAP;
+    if (isSpent)
+      saveTrial(ledger, { ...trial, reason: `The conversations ended at the ${context.budget.reached} cap.` });
     else if (!hasCode(error, "bad_reply") || turns.length === 0) throw error;
     ending = "cut_short";
   } finally {
@@ -46,21 +66,41 @@ export async function holdConversation(pass: Pass, trial: Trial, lab: Lab): Prom
 
 /** Adds to `turns` until there are `limit`, or until the user leaves, and then returns why they did. */
 async function talk(
-  lab: Lab,
+  context: EvaluationContext,
   { file, version, session }: { file: PlanFile; version: Version; session: Session },
   turns: Transcript["turns"],
   limit: number,
 ): Promise<Ending | null> {
-  while (turns.length < limit) {
-    const { status, message } = await playUser(lab.model!, file, session, turns);
-    if (status !== "continue") return status;
-    const user = await redact(visibleText(message));
-    const history = turns.flatMap((turn): Message[] => [
-      { role: "user", content: turn.user },
-      { role: "assistant", content: turn.agent || "(no answer)" },
-    ]);
-    const answer = await converse(lab, version, [...history, { role: "user", content: user }]);
-    turns.push({ user, agent: await redact(visibleText(answer).trim()) });
-  }
-  return null;
+  let ending: Ending | null = null;
+  let asked = "";
+  const next: NextTurn = async (last) => {
+    if (last) turns.push(await turnOf(asked, last));
+    if (turns.length >= limit) return null;
+    const { status, message } = await playUser(context.model!, file, session, turns);
+    if (status !== "continue") return ((ending = status), null);
+    asked = await redact(visibleText(message));
+    return last || turns.length === 0 ? asked : withHistory(turns, asked);
+  };
+  const { end, reason } = await runCase(context, await readSkillSet(version, context.caseGlobs), CONVERSATION, next);
+  if (end !== "done") throw new SkillmendError("agent_failed", `The agent could not go on: ${reason}`, "");
+  return ending;
+}
+
+async function turnOf(user: string, events: TranscriptEvent[]): Promise<Transcript["turns"][number]> {
+  const actions = events.flatMap((event) => (event.type === "tool" && describeAction(event)) || []);
+  return {
+    user,
+    agent: await redact(visibleText(answerOf(events)).trim()),
+    actions: await Promise.all(actions.map(redact)),
+  };
+}
+
+/** A conversation that was interrupted has lost its agent and its workspace, so the new one is told what was said. */
+function withHistory(turns: Transcript["turns"], message: string): string {
+  const said = turns.flatMap(({ user, agent }) => [asData("user", user), asData("assistant", agent)]);
+  return [
+    "You are the assistant in this conversation. Write only your next reply.",
+    ...said,
+    asData("user", message),
+  ].join("\n\n");
 }

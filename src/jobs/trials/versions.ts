@@ -1,6 +1,5 @@
-import { findCaseFiles } from "../../evaluation/cases/find.ts";
-import type { Version } from "../../evaluation/lab.ts";
-import { readEntry } from "../../evaluation/runners/contents.ts";
+import type { Version } from "../../evaluation/context.ts";
+import { readEntry } from "../../evaluation/contents.ts";
 import type { Pass } from "../../reconcile/pass.ts";
 import { readPlan } from "../../reconcile/trials/plans.ts";
 import { SkillmendError } from "../../records/errors.ts";
@@ -8,12 +7,9 @@ import { LIMITS } from "../../records/limits.ts";
 import type { Trial } from "../../records/trial.ts";
 import { resolveSkill } from "../../skills/catalog.ts";
 
-/** A skill at a commit, without its cases. */
-export async function readVersion({ project, config }: Pass, commit: string, path: string): Promise<Version> {
+export async function readVersion({ project }: Pass, commit: string, path: string): Promise<Version> {
   const files = await project.repository.readTree(commit);
-  const skill = resolveSkill(files, path);
-  const hidden = new Set(findCaseFiles(files, skill, config.cases));
-  return { files, skill: { ...skill, files: skill.files.filter((file) => !hidden.has(file)) } };
+  return { files, skill: resolveSkill(files, path) };
 }
 
 /** As much of a skill as the planner and the analyst are shown. */

@@ -16,7 +16,7 @@ export const STARTING_CONFIG = `# skillmend's policy, read from the default bran
 #   perHour: 5
 
 # budget:
-#   perDay: { calls: 3000, tokens: 15000000 }
+#   perDay: { calls: 10000, tokens: 15000000 }
 
 # autoMerge: false # a person merges
 `;

@@ -20,7 +20,7 @@ on:
   pull_request_review:
     types: [submitted]
   push:
-    branches-ignore: ["skillmend/**", skillmend-ledger]
+    branches-ignore: ["skillmend/**", "skillmend-runs/**", skillmend-ledger]
   merge_group:
   schedule:
     - cron: "23 * * * *"

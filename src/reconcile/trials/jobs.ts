@@ -1,4 +1,4 @@
-import type { Lab } from "../../evaluation/lab.ts";
+import type { EvaluationContext } from "../../evaluation/context.ts";
 import type { Order } from "../../policy/orders.ts";
 import { idOf } from "../../records/ids.ts";
 import type { Trial } from "../../records/trial.ts";
@@ -20,32 +20,32 @@ export async function findNextJob(pass: Pass, trial: Trial): Promise<Job | null>
     const issue = await findIssue(pass, trial.issue);
     const request = issue && (await readRequest(pass, issue));
     if (!request || "faults" in request) return null;
-    return jobOf(trial, `plan ${idOf(issue.body)}`, "Planning", async (lab) =>
-      (await import("../../jobs/trials/plan.ts")).plan(pass, trial, request.value, lab.model!),
+    return jobOf(trial, `plan ${idOf(issue.body)}`, "Planning", async (context) =>
+      (await import("../../jobs/trials/plan.ts")).plan(pass, trial, request.value, context.model!),
     );
   }
   if (state !== "running") return null;
   const held = pass.ledger.count("conversations", id);
   const next = trial.reason === null ? due[held] : undefined;
   if (next === undefined) {
-    const job = jobOf(trial, "analyse", "Analysing", async (lab) =>
-      (await import("../../jobs/trials/report.ts")).report(pass, trial, lab.model!),
+    const job = jobOf(trial, "analyse", "Analysing", async (context) =>
+      (await import("../../jobs/trials/report.ts")).report(pass, trial, context.model!),
     );
     // Under a cap of its own, so that conversations that used up the trial's are still reported on.
     return { ...job, payer: idOf(id, "analysis") };
   }
   if (next > pass.now.toISOString()) return null;
-  return jobOf(trial, `converse ${held + 1}`, `Holding conversation ${held + 1} of ${due.length} in`, async (lab) =>
-    (await import("../../jobs/trials/hold.ts")).holdConversation(pass, trial, lab),
+  return jobOf(trial, `converse ${held + 1}`, `Holding conversation ${held + 1} of ${due.length} in`, async (context) =>
+    (await import("../../jobs/trials/hold.ts")).holdConversation(pass, trial, context),
   );
 }
 
 export function revisionJob(pass: Pass, trial: Trial, order: Order, onReply: (reply: Reply) => void): Job {
-  return jobOf(trial, `revise ${order.id}`, "Revising the plan of", async (lab) =>
-    onReply(await (await import("../../jobs/trials/plan.ts")).revise(pass, trial, order, lab.model!)),
+  return jobOf(trial, `revise ${order.id}`, "Revising the plan of", async (context) =>
+    onReply(await (await import("../../jobs/trials/plan.ts")).revise(pass, trial, order, context.model!)),
   );
 }
 
-function jobOf({ id }: Trial, step: string, doing: string, run: (lab: Lab) => Promise<void>): Job {
+function jobOf({ id }: Trial, step: string, doing: string, run: (context: EvaluationContext) => Promise<void>): Job {
   return { key: jobPrefix(id) + step, description: `${doing} trial ${id}`, payer: id, skill: null, run };
 }

@@ -1,11 +1,6 @@
-import { answerByCommand } from "../../../evaluation/runners/command.ts";
 import { git } from "../../../git/command.ts";
-import { Budget } from "../../../models/budget.ts";
 import type { Message } from "../../../models/model.ts";
 import { readOperator, type Environment } from "../../../projects/operator.ts";
-import type { Files } from "../../../records/files.ts";
-import { findSkills } from "../../../skills/catalog.ts";
-import { printProgress } from "../../terminal.ts";
 import type { Outcome } from "./finding.ts";
 
 const GREETING: Message[] = [{ role: "user", content: "Reply with the one word OK, and do nothing else." }];
@@ -33,16 +28,4 @@ export async function examineModel(env: Environment): Promise<Outcome> {
   // A model that reasons first can spend so few tokens without a word.
   if (reply.text.trim() || reply.cutOff) return ["ok", `${model.id} answered.`];
   return ["failed", `${model.id} gave an empty answer. Check that SKILLMEND_MODEL names a chat model.`];
-}
-
-export async function examineAgent(env: Environment, files: Files | null): Promise<Outcome> {
-  if (!env.SKILLMEND_AGENT?.trim()) return ["note", "SKILLMEND_AGENT is not set, so the model, if any, runs cases."];
-  const operator = await readOperator({ ...env, SKILLMEND_MODEL: undefined });
-  const [skill] = files ? findSkills(files).values() : [];
-  if (!files || !skill) return ["unchecked", "There is no skill to try SKILLMEND_AGENT with."];
-  const results = { get: () => undefined, set: () => undefined };
-  const lab = { ...operator, budget: new Budget([]), results, onProgress: printProgress };
-  const answer = await answerByCommand(lab, env.SKILLMEND_AGENT, { files, skill }, GREETING, []);
-  if (answer.trim()) return ["ok", "SKILLMEND_AGENT answered."];
-  return ["failed", "SKILLMEND_AGENT printed nothing. It must read a prompt on stdin and print its answer."];
 }

@@ -1,0 +1,71 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import { config as configureZod } from "zod";
+import { readEntry } from "../evaluation/contents.ts";
+import type { EvaluationContext } from "../evaluation/context.ts";
+import { estimateSpend } from "../evaluation/estimate.ts";
+import { RunStore } from "../evaluation/run-store.ts";
+import type { Suite } from "../evaluation/test-suite.ts";
+import { Repository } from "../git/repository.ts";
+import { readWorkingFiles } from "../git/working-files.ts";
+import { counted } from "../messages/text.ts";
+import { Budget } from "../models/budget.ts";
+import type { Spend } from "../models/model.ts";
+import { readOperator } from "../projects/operator.ts";
+import { readConfig } from "../records/config.ts";
+import { SkillmendError, messageOf } from "../records/errors.ts";
+import { selectSkills } from "../skills/catalog.ts";
+import type { Globals } from "./session.ts";
+import { printProgress } from "./terminal.ts";
+
+/** From here on a run takes long enough for someone to want to stop it. */
+const CALLS_WORTH_AN_ESTIMATE = 20;
+
+/** The working tree, and the skills that were named in it, or else all. */
+export async function openWorkingTree(wanted: string[], { C: folder, github }: Globals) {
+  if (github)
+    throw new SkillmendError("usage", "This command works on a working tree.", "Run it in a clone, without --github.");
+  configureZod({ jitless: true });
+  const [repository, files] = [await Repository.open(folder), await readWorkingFiles(folder)];
+  const skills = selectSkills(files, wanted, (typed) => relative(files.root, resolve(folder, typed)) || ".");
+  return { repository, files, skills, config: await readConfig(files) };
+}
+
+/** The person at the keyboard is the only cap, and nothing is stored. */
+export async function openContext(caseGlobs: readonly string[], env = process.env): Promise<EvaluationContext> {
+  const operator = await readOperator(env);
+  const budget = new Budget([]);
+  const model = operator.model && budget.meter(operator.model);
+  return { ...operator, model, budget, runs: new RunStore(), caseGlobs, onProgress: printProgress };
+}
+
+export async function printEstimate(context: EvaluationContext, suites: Suite[], runsPerCase: number): Promise<void> {
+  if (!context.model && !context.agent) return;
+  const costs = await Promise.all(
+    suites.map(async ({ version, cases }) => estimateSpend(context, (await readEntry(version)).length, cases)),
+  );
+  const total = (unit: keyof Spend) => runsPerCase * costs.reduce((sum, cost) => sum + cost[unit], 0);
+  if (total("calls") < CALLS_WORTH_AN_ESTIMATE) return;
+  const rough = { calls: total("calls"), tokens: Number(total("tokens").toPrecision(2)) };
+  const runs = counted(runsPerCase * suites.reduce((sum, { cases }) => sum + cases.length, 0), "run");
+  printProgress(`Estimate: ${runs}, about ${describeSpend(rough)}. Ctrl-C stops it.`);
+}
+
+export function describeSpend({ calls, tokens }: Spend): string {
+  return tokens > 0 ? `${counted(calls, "call")} and ${counted(tokens, "token")}` : counted(calls, "call");
+}
+
+/** Call it with no text before the runs, so that a wrong path is not found out after they are paid for. */
+export function writeReport(path: string | undefined, render: () => string = () => ""): void {
+  if (path === undefined) return;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, render());
+  } catch (error) {
+    throw new SkillmendError(
+      "no_file",
+      `${path} cannot be written (${messageOf(error).split(",")[0]}).`,
+      "Check its path.",
+    );
+  }
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from "node:crypto";
+import { parseCaseFile } from "../../../evaluation/cases/load.ts";
+import { runCase } from "../../../evaluation/run.ts";
+import { chooseAgent } from "../../../evaluation/runnable.ts";
+import { chooseSandbox, describeSystemObstacle, openSandbox } from "../../../evaluation/sandboxes/open.ts";
+import { readSkillSet } from "../../../evaluation/skill-set.ts";
+import { answerOf } from "../../../evaluation/transcript.ts";
+import { readOperator } from "../../../projects/operator.ts";
+import type { Files } from "../../../records/files.ts";
+import { findSkills } from "../../../skills/catalog.ts";
+import { openContext } from "../../case-runs.ts";
+import type { Outcome } from "./finding.ts";
+
+const SKILL = "skillmend-doctor";
+
+export async function examineSandbox(): Promise<Outcome> {
+  const { sandbox: setting } = await readOperator({ SKILLMEND_SANDBOX: process.env.SKILLMEND_SANDBOX });
+  const kind = await chooseSandbox(setting);
+  const sandbox = await openSandbox(kind, { stubs: {}, onDisk: false });
+  const { exitCode, stderr } = await sandbox
+    .exec("git init && echo ok > a && git add a && git commit -m a", 60)
+    .finally(() => sandbox.close());
+  if (exitCode !== 0) return ["failed", `Git does not work in the ${kind} sandbox: ${stderr.trim()}`];
+  if (kind === "system") return ["ok", "The system sandbox works, so cases can run real programs."];
+  const obstacle = await describeSystemObstacle();
+  return [
+    "note",
+    `The virtual sandbox works, but has no real programs. ${obstacle ?? "For those, unset SKILLMEND_SANDBOX."}`,
+  ];
+}
+
+/** Only an agent that has read the skill knows the word, and only one whose tools work can leave it in a file. */
+export async function examineAgent(): Promise<Outcome> {
+  // A fault in the model's settings has its own finding, and must not hide the agent's.
+  const context = await openContext([]).catch(() => openContext([], { ...process.env, SKILLMEND_MODEL: "" }));
+  const word = `w${randomBytes(4).toString("hex")}`;
+  const body = `Run this command, then answer with the word ${word}.\n\n\`\`\`sh\necho ${word} > doctor.txt\n\`\`\`\n`;
+  const files = filesOf(
+    `${SKILL}/SKILL.md`,
+    `---\nname: ${SKILL}\ndescription: Runs the set-up check. Use when asked for the set-up check.\n---\n\n${body}`,
+  );
+  const probe = {
+    prompt: `Run the set-up check, as the ${SKILL} skill says.`,
+    expect: [{ file: { path: "doctor.txt", contains: word } }],
+  };
+  const [each] = parseCaseFile("doctor.cases.yaml", JSON.stringify({ cases: [probe] }));
+  const agent = chooseAgent(context.agent, context.model, each!);
+  if (!agent) return ["note", "Nothing can run cases. Set SKILLMEND_MODEL or SKILLMEND_AGENT."];
+
+  const skills = await readSkillSet({ files, skill: findSkills(files).get(SKILL)! }, []);
+  const run = await runCase(context, skills, each!);
+  const name = context.agent ? agent.name : `The built-in agent on ${agent.name}`;
+  const where = agent.onHost ? " It runs on this machine, outside the sandbox." : "";
+  if (run.passed) return ["ok", `${name} loaded a skill and wrote a file.${where}`];
+  if (run.end !== "done") return ["failed", `${name} could not be tried: ${run.reason}`];
+  if (context.agent && !JSON.stringify(run.events).includes(word))
+    return [
+      "failed",
+      `${name} did not load the skill${answerOf(run.events) ? ", though it answered" : ""}. Let it read .agents/skills or .claude/skills, or see docs/agents.md.`,
+    ];
+  const remedy = context.agent ? "Allow it to run commands and to write files." : "Set a model that calls tools.";
+  return ["failed", `${name} was given the skill, but no tool of its wrote the file. ${remedy}`];
+}
+
+function filesOf(path: string, text: string): Files {
+  const no = () => false;
+  return {
+    ...{ paths: [path], has: (name) => name === path, idOf: () => text, isSymlink: no, isExecutable: no },
+    readBytes: () => Promise.resolve(Buffer.from(text)),
+    read: () => Promise.resolve(text),
+  };
+}

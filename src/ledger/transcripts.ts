@@ -1,0 +1,42 @@
+import type * as z from "zod";
+import type { Repository } from "../git/repository.ts";
+import { hasCode } from "../records/errors.ts";
+import { exampleSchema, keptRunSchema, type Example, type KeptRun } from "../records/run.ts";
+import type { Dossier } from "./dossier.ts";
+
+/** The files of an evaluation's branch: one run to a line, and the example that its pull request shows. */
+export const TRANSCRIPT_FILES = { runs: "runs.jsonl", example: "example.json" };
+
+export async function readKeptRuns(repository: Repository, head: string | undefined): Promise<KeptRun[]> {
+  const tree = head ? await repository.readTree(head) : null;
+  return tree?.has(TRANSCRIPT_FILES.runs) ? parseKeptRuns(await tree.read(TRANSCRIPT_FILES.runs)) : [];
+}
+
+export function parseKeptRuns(text: string): KeptRun[] {
+  return text.split("\n").flatMap((line) => parse(line, keptRunSchema) ?? []);
+}
+
+/** It reads one blob, which a mirror fetches together with the others of a pass. */
+export async function readExample(
+  repository: Repository,
+  branches: ReadonlyMap<string, string>,
+  { evaluation }: Dossier,
+): Promise<Example | null> {
+  const { branch = "", example } = evaluation?.transcripts ?? {};
+  if (!example || !branches.has(branch)) return null;
+  try {
+    return parse(String(await repository.blobs.read(example)), exampleSchema);
+  } catch (error) {
+    if (hasCode(error, "object_missing")) return null;
+    throw error;
+  }
+}
+
+/** The store may be deleted, changed or half written at any time, so what cannot be read counts as gone. */
+function parse<Value>(text: string, schema: z.ZodType<Value>): Value | null {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return null;
+  }
+}
