@@ -1,0 +1,66 @@
+import type { Wire } from "../upstream.ts";
+import { overAcp } from "./acp.ts";
+import type { Driver } from "./driver.ts";
+
+const GEMINI_SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  privacy: { usageStatisticsEnabled: false },
+  tools: { exclude: ["google_web_search", "web_fetch"] },
+};
+
+export const gemini = overAcp("gemini", ({ proxy, model }) => ({
+  args: ["--acp", "--skip-trust", "--extensions=none", ...(model ? [`--model=${model}`] : [])],
+  env: {
+    GEMINI_CLI_NO_RELAUNCH: "true",
+    NO_BROWSER: "true",
+    ...(proxy && { GOOGLE_GEMINI_BASE_URL: proxy.url, GEMINI_API_KEY: proxy.token }),
+  },
+  home: { ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) },
+}));
+
+/** The package, built into opencode, that speaks each format; and the version that its base address ends in. */
+const OPENCODE_PROVIDERS: Record<Wire, [string, string]> = {
+  messages: ["@ai-sdk/anthropic", "v1"],
+  responses: ["@ai-sdk/openai", "v1"],
+  completions: ["@ai-sdk/openai-compatible", "v1"],
+  contents: ["@ai-sdk/google", "v1beta"],
+};
+
+export const opencode = overAcp("opencode", ({ proxy, model }) => {
+  const [npm, version] = OPENCODE_PROVIDERS[proxy?.wire ?? "completions"];
+  const options = { baseURL: `${proxy?.url}/${version}`, apiKey: proxy?.token };
+  const config = {
+    share: "disabled",
+    snapshot: false,
+    agent: { title: { disable: true } },
+    permission: { webfetch: "deny", websearch: "deny", question: "deny" },
+    ...(proxy
+      ? { model: `skillmend/${model}`, provider: { skillmend: { npm, options, models: { [model!]: {} } } } }
+      : model && { model }),
+  };
+  return {
+    args: ["acp", "--pure"],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      ...(proxy && { OPENCODE_DISABLE_MODELS_FETCH: "1" }),
+    },
+  };
+});
+
+export const copilot: Driver = {
+  ...overAcp("copilot", ({ proxy, model }) => ({
+    args: ["--acp", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps", "--excluded-tools=web_fetch,web_search"],
+    env: {
+      ...(model && { COPILOT_MODEL: model }),
+      ...(proxy && {
+        COPILOT_OFFLINE: "true",
+        COPILOT_PROVIDER_API_KEY: proxy.token,
+        ...(proxy.wire === "messages"
+          ? { COPILOT_PROVIDER_BASE_URL: proxy.url, COPILOT_PROVIDER_TYPE: "anthropic" }
+          : { COPILOT_PROVIDER_BASE_URL: `${proxy.url}/v1`, COPILOT_PROVIDER_WIRE_API: proxy.wire }),
+      }),
+    },
+  })),
+  unpacks: true,
+};

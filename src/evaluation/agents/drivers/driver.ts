@@ -1,0 +1,52 @@
+import type { TranscriptEvent } from "../../../records/run.ts";
+import type { Variables } from "../environment.ts";
+import type { Wire } from "../upstream.ts";
+
+export interface Setting {
+  /** Null on the host, where the program uses its own login. */
+  proxy: { url: string; token: string; wire: Wire } | null;
+  model: string | null;
+  /** As the program sees it. */
+  workspace: string;
+  /** The folders of the installed skills, and of any that the run is meant to be without. */
+  skills: string[];
+}
+
+export interface Invocation {
+  args: string[];
+  env: Variables;
+  /** Files for the sandbox's home folder, by path. */
+  home?: Record<string, string>;
+}
+
+/** A running program that prints a JSON value on each line. */
+export interface Channel {
+  write(message: object): void;
+  /** Writes the text, and closes the input. */
+  end(text: string): void;
+  /** It throws once the program has exited. */
+  next(): Promise<unknown>;
+  exited: Promise<unknown>;
+}
+
+export interface Ending {
+  /** `error` is one that the program reported, such as a login that has expired. */
+  end: "done" | "timeout" | "no_reply" | "error";
+  said?: string;
+  /** The program was refused a tool. */
+  denied?: boolean;
+}
+
+/** All that is particular to one program. */
+export interface Driver {
+  invoke(setting: Setting): Invocation;
+  /** Gives the function that plays a turn. `start` runs the program, with more arguments. */
+  connect(start: (args?: string[]) => Promise<Channel>, setting: Setting): (prompt: string) => Promise<Ending>;
+  read(lines: readonly unknown[]): TranscriptEvent[];
+  /** A prompt that loads a skill in a way that the events show; or null. `text` is its SKILL.md. */
+  invokeSkill?(name: string, text: string, prompt: string): string | null;
+  /** What a program that npm did not install needs beside its own file, by path from its folder. */
+  companions?: string[];
+  /** It unpacks itself into its cache folder, which would fill a sandbox's disk. */
+  unpacks?: boolean;
+}

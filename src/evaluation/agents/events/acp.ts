@@ -1,0 +1,91 @@
+import * as z from "zod";
+import type { TranscriptEvent } from "../../../records/run.ts";
+import { argumentsSchema, describeInput, parseEach, type ToolEvent } from "./tool.ts";
+
+const textSchema = z.object({ text: z.string() });
+export const toolCallSchema = z.object({
+  toolCallId: z.string(),
+  title: z.string().nullish(),
+  kind: z.string().nullish(),
+  status: z.string().nullish(),
+  rawInput: z.unknown().optional(),
+  rawOutput: z.unknown().optional(),
+  content: z.array(z.unknown()).nullish(),
+  locations: z.array(z.object({ path: z.string() })).nullish(),
+});
+export type ToolCall = z.infer<typeof toolCallSchema>;
+
+const updateSchema = z.discriminatedUnion("sessionUpdate", [
+  z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: textSchema }),
+  toolCallSchema.extend({ sessionUpdate: z.enum(["tool_call", "tool_call_update"]) }),
+]);
+const lineSchema = z.object({ params: z.union([z.object({ update: updateSchema }), z.object({ toolCall: toolCallSchema })]) });
+
+/** What the protocol leaves to each program. */
+interface Dialect {
+  skillOf(call: ToolCall, input: Record<string, unknown>): unknown;
+  exitCode: z.ZodType<number>;
+}
+
+const DIALECTS = {
+  gemini: {
+    skillOf: ({ toolCallId, title }) => toolCallId.startsWith("activate_skill") && /^"(.+?)"/.exec(title ?? "")?.[1],
+    exitCode: z.never(),
+  },
+  opencode: {
+    skillOf: ({ title }, { name }) => /^(?:Loaded )?skill\b/.test(title ?? "") && name,
+    exitCode: z.object({ metadata: z.object({ exit: z.int() }) }).transform(({ metadata }) => metadata.exit),
+  },
+  copilot: {
+    skillOf: (_, { skill }) => skill,
+    exitCode: z.object({ contents: z.tuple([z.object({ exitCode: z.int() })], z.unknown()) }).transform(({ contents }) => contents[0].exitCode),
+  },
+} satisfies Record<string, Dialect>;
+export type AcpProgram = keyof typeof DIALECTS;
+
+const KINDS = new Map<unknown, ToolEvent["kind"]>([
+  ["execute", "command"],
+  ["read", "read"],
+  ["edit", "write"],
+  ["delete", "write"],
+  ["move", "write"],
+]);
+
+/** What the agent said and did, from the messages that it sent over the Agent Client Protocol. */
+export function readAcpEvents(program: AcpProgram, lines: readonly unknown[]): TranscriptEvent[] {
+  const steps: ({ text: string } | ToolCall)[] = [];
+  const calls = new Map<string, ToolCall>();
+  for (const { params } of parseEach(lineSchema, lines)) {
+    const update = "update" in params ? params.update : params.toolCall;
+    const last = steps.at(-1);
+    if (!("toolCallId" in update)) {
+      if (last && "text" in last) last.text += update.content.text;
+      else steps.push({ ...update.content });
+    } else if (!calls.has(update.toolCallId)) {
+      calls.set(update.toolCallId, update);
+      steps.push(update);
+    } else if ("update" in params) {
+      const given = Object.entries(update).filter(([, value]) => value !== null);
+      Object.assign(calls.get(update.toolCallId)!, Object.fromEntries(given));
+    }
+  }
+  return steps.flatMap((step): TranscriptEvent[] => {
+    if (!("text" in step)) return describeCall(DIALECTS[program], step);
+    return step.text.trim() ? [{ type: "assistant", text: step.text }] : [];
+  });
+}
+
+function describeCall(dialect: Dialect, call: ToolCall): TranscriptEvent[] {
+  const { title, status, locations, content } = call;
+  const kind = KINDS.get(call.kind) ?? "other";
+  const given = argumentsSchema.safeParse(call.rawInput).data;
+  const path = (kind === "read" || kind === "write") && locations?.[0]?.path;
+  const input = path || (given ? describeInput(kind, given) : (title ?? ""));
+  const output = parseEach(z.object({ content: textSchema }), content ?? []).map(({ content }) => content.text).join("\n");
+  // A command that failed is `completed` too.
+  const byStatus = status === "failed" ? 1 : status === "completed" && kind !== "command" ? 0 : null;
+  const exitCode = dialect.exitCode.safeParse(call.rawOutput).data ?? byStatus;
+  const tool: ToolEvent = { type: "tool", name: call.kind ?? "other", kind, input, output, exitCode };
+  const skill = status === "completed" && dialect.skillOf(call, given ?? {});
+  return typeof skill === "string" ? [tool, { type: "skill", name: skill }] : [tool];
+}

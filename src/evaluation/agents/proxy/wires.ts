@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { parseEach } from "../events/tool.ts";
+import type { Upstream, Wire } from "../upstream.ts";
+
+const PATHS: Record<Wire, RegExp> = {
+  messages: /^\/v1\/messages(?:\?beta=true)?$/,
+  responses: /^\/v1\/responses$/,
+  completions: /^\/v1\/chat\/completions$/,
+  contents: /^\/v1beta\/models\/\w[\w.-]*:(?:generateContent|streamGenerateContent\?alt=sse)$/,
+};
+
+/** Where a request goes, or null if it is not a call of the model. */
+export function route({ wire, url }: Upstream, path: string): string | null {
+  if (!PATHS[wire].test(path)) return null;
+  // OpenAI's base addresses end in the version. The others are given with it and without.
+  if (wire === "responses" || wire === "completions") return url + path.slice("/v1".length);
+  return url.replace(/\/v1(?:beta)?$/, "") + path;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const toolsSchema = z.array(z.looseObject({ type: z.string().optional() })).nullish();
+const requestSchema = z.object({
+  tools: toolsSchema,
+  input: z.array(z.object({ type: z.string().optional(), tools: toolsSchema })).catch([]),
+  mcp_servers: z.unknown().optional(),
+  web_search_options: z.unknown().optional(),
+});
+const HOSTED_TOOL = /^(?:web_?(?:search|fetch)|mcp|code_?(?:execution|interpreter)|file_?search|google_?(?:search|maps)|url_?context)/i;
+
+/** Null for a body that is no request. A call without tools is on the side, such as for a title. */
+export function readRequest(body: string): { offersTools: boolean; usesHostedTool: boolean } | null {
+  const request = requestSchema.safeParse(parseJson(body)).data;
+  if (!request) return null;
+  const tools = [request, ...request.input].flatMap(({ tools }) => tools ?? []);
+  const isHosted = tools.some((tool) => [tool.type ?? "", ...Object.keys(tool)].some((name) => HOSTED_TOOL.test(name)));
+  return { offersTools: tools.length > 0, usesHostedTool: isHosted || Boolean(request.mcp_servers ?? request.web_search_options) };
+}
+
+const usageSchema = z.record(z.string(), z.unknown()).nullish();
+const reason = z.string().nullish();
+/** The fields of all four formats, of which an event has few. */
+const partSchema = z.object({
+  type: reason,
+  usage: usageSchema,
+  usageMetadata: usageSchema,
+  error: z.unknown().optional(),
+  stop_reason: reason,
+  incomplete_details: z.object({ reason }).nullish(),
+  choices: z.array(z.object({ finish_reason: reason, delta: z.object({ refusal: reason }).nullish() })).nullish(),
+  candidates: z.array(z.object({ finishReason: reason })).nullish(),
+  promptFeedback: z.object({ blockReason: reason }).nullish(),
+});
+const COUNTS = [
+  ...["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
+  ...["prompt_tokens", "completion_tokens", "promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"],
+];
+const REFUSED = /^(?:refusal|response\.refusal\.done|content_filter|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
+const CUT_OFF = /^(?:max_tokens|max_output_tokens|model_context_window_exceeded|length|MAX_TOKENS)$/;
+const HAS_CONTENT = /"(?:text|content)": ?"[^"]|"(?:tool_use|\w+_call|functionCall)"[,:}]|"tool_calls": ?\[/;
+const FILTER_CODE = /"code": ?"(?:content_filter|content_policy_violation|invalid_prompt)"/;
+
+export type ReplyEnd = "whole" | "refused" | "cut off" | "empty" | "failed";
+
+/** `tokens` is 0 where the provider did not count them. */
+export function readReply(body: string): { tokens: number; end: ReplyEnd } {
+  const streamed = [...body.matchAll(/^data:(.*)$/gm)].map(([, data]) => parseJson(data!));
+  const events = parseEach(z.looseObject({}), streamed.length > 0 ? streamed : [parseJson(body)]);
+  const parts = parseEach(partSchema, events.flatMap((event) => [event, event.message, event.response, event.delta]));
+  // Streams repeat each count as it grows.
+  const highest = (name: string) =>
+    parts.reduce((most, { usage, usageMetadata }) => Math.max(most, Number((usage ?? usageMetadata)?.[name]) || 0), 0);
+  const tokens = COUNTS.reduce((sum, name) => sum + Math.ceil(highest(name)), 0);
+  const reasons = parts.flatMap(({ type, stop_reason, incomplete_details, choices, candidates, promptFeedback }) => [
+    ...[type, stop_reason, incomplete_details?.reason, choices?.[0]?.finish_reason, candidates?.[0]?.finishReason],
+    (promptFeedback?.blockReason || choices?.[0]?.delta?.refusal) && "refusal",
+  ]);
+  const has = (pattern: RegExp) => reasons.some((each) => pattern.test(each ?? ""));
+  if (has(REFUSED) || FILTER_CODE.test(body)) return { tokens, end: "refused" };
+  if (parts.length === 0 || parts.some(({ type, error }) => type === "error" || error)) return { tokens, end: "failed" };
+  return { tokens, end: has(CUT_OFF) ? "cut off" : HAS_CONTENT.test(body) ? "whole" : "empty" };
+}

@@ -1,0 +1,43 @@
+import { SkillmendError } from "../../records/errors.ts";
+import type { Turn } from "./agent.ts";
+import { Exited } from "./channel.ts";
+import type { Ending } from "./drivers/driver.ts";
+import { unavailable, type Forwarded } from "./proxy/forward.ts";
+
+/** Why a turn was ended from outside. */
+export type Stop = Omit<Turn, "events"> | Error;
+
+export interface TurnFacts {
+  name: string;
+  onHost: boolean;
+  outcome: Ending | Exited | { stop: Stop };
+  /** The last of the turn's model calls that was not on the side. Null on the host, where none is seen. */
+  lastCall: Forwarded | null;
+  /** The agent has said or done something in this conversation. */
+  hasActed: boolean;
+}
+
+export const REFUSED: Stop = { end: "no_reply", reason: "The model refused, or its provider filtered the reply." };
+
+/** Tells the agent's own failure from its provider's and its installation's, which are errors. */
+export function decideEnd({ name, onHost, outcome, lastCall, hasActed }: TurnFacts): Stop {
+  if ("stop" in outcome) return outcome.stop;
+  if (lastCall?.end === "failed") return unavailable(lastCall);
+  if (lastCall?.end === "refused") return REFUSED;
+  if (lastCall?.end === "cut off") return { end: "no_reply", reason: "The model's reply was cut off." };
+  const hasFailed = outcome instanceof Exited || outcome.end === "error";
+  if (hasFailed && lastCall?.end === "empty") return { end: "no_reply", reason: "The model's reply was empty." };
+  const how = outcome instanceof Exited ? outcome.message : "reported an error";
+  if (hasFailed && onHost && !(outcome instanceof Exited && hasActed)) {
+    const remedy = `Check that it is logged in and within its limits, or give it a key. The log has its words.`;
+    return new SkillmendError("model_unavailable", `${name} ${how}.`, remedy);
+  }
+  if (hasFailed && !hasActed && !lastCall) {
+    const remedy = `Update ${name}, and install it with npm or as its own binary. The log has its words.`;
+    return new SkillmendError("model_unavailable", `${name} ${how} before it called its model.`, remedy);
+  }
+  if (outcome instanceof Exited || outcome.end === "error") return { end: "crashed", reason: `${name} ${how}.` };
+  const lacks = outcome.denied ? `${name} was denied a tool on the host. Give it a key, so that it runs in the sandbox` : null;
+  const reasons = { done: undefined, timeout: `${name} used up its steps.`, no_reply: "The model refused, or its reply was cut off." };
+  return { end: outcome.end, reason: reasons[outcome.end], lacks };
+}
