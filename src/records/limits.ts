@@ -29,6 +29,9 @@ export const LIMITS = {
   sandboxFiles: 50_000,
   /** The contents that one snapshot keeps. */
   snapshotBytes: 16_777_216,
+  /** What an agent program prints, and one request or reply of its model. */
+  programBytes: 33_554_432,
+  programCallsPerTurn: 100,
   answerCharacters: 200_000,
   /** What a model is shown of one skill. */
   promptSkillCharacters: 120_000,

@@ -26,7 +26,9 @@ export async function serveModel(script: Script) {
       // Providers quote the key in their errors.
       if (typeof reply === "number") return outgoing.writeHead(reply).end(JSON.stringify({ error: incoming.headers }));
       const stream = typeof reply === "string" ? reply : renderStream(path, reply, `n${requests.length}`);
-      outgoing.writeHead(200, { "content-type": stream.startsWith("{") ? "application/json" : "text/event-stream" }).end(stream);
+      outgoing
+        .writeHead(200, { "content-type": stream.startsWith("{") ? "application/json" : "text/event-stream" })
+        .end(stream);
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -66,6 +68,7 @@ export function obeySkill({ body }: Request): Step {
 
 function stringsOf(value: unknown): string[] {
   // Codex wraps a command's output in JSON once more.
-  if (typeof value === "string") return [value.startsWith("{") ? value.replace(/\\n/g, "\n").replace(/\\(["\\])/g, "$1") : value];
+  if (typeof value === "string")
+    return [value.startsWith("{") ? value.replace(/\\n/g, "\n").replace(/\\(["\\])/g, "$1") : value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsOf) : [];
 }

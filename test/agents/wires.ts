@@ -21,7 +21,11 @@ export function renderStream(path: string, step: Step, id: string): string {
 function messages(step: Step, id: string): Event[] {
   const blocks: [Event, Event][] = [];
   const text = textOf(step);
-  if (text) blocks.push([{ type: "text", text: "" }, { type: "text_delta", text }]);
+  if (text)
+    blocks.push([
+      { type: "text", text: "" },
+      { type: "text_delta", text },
+    ]);
   if ("tool" in step) {
     const delta = { type: "input_json_delta", partial_json: JSON.stringify(step.input) };
     blocks.push([{ type: "tool_use", id: `toolu_${id}`, name: step.tool, input: {} }, delta]);
@@ -29,7 +33,10 @@ function messages(step: Step, id: string): Event[] {
   const usage = { input_tokens: INPUT - 40, cache_read_input_tokens: 40, output_tokens: 1 };
   const reason = "tool" in step ? "tool_use" : isRefused(step) ? "refusal" : "end_turn";
   return [
-    { type: "message_start", message: { id: `msg_${id}`, type: "message", role: "assistant", model: "scripted", content: [], usage } },
+    {
+      type: "message_start",
+      message: { id: `msg_${id}`, type: "message", role: "assistant", model: "scripted", content: [], usage },
+    },
     ...blocks.flatMap(([block, delta], index) => [
       { type: "content_block_start", index, content_block: block },
       { type: "content_block_delta", index, delta },
@@ -43,7 +50,8 @@ function messages(step: Step, id: string): Event[] {
 function responses(step: Step, id: string): Event[] {
   const output: Event[] = [];
   const text = textOf(step);
-  if (text) output.push({ type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] });
+  if (text)
+    output.push({ type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] });
   if ("tool" in step) {
     const call = { id: `call_${id}`, call_id: `call_${id}`, name: step.tool };
     const json = JSON.stringify(step.input);

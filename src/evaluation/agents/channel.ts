@@ -32,7 +32,10 @@ export function openChannel({ child, exited, kill }: Started, seen: (line: unkno
       const line = await lines.next();
       if (line.done) {
         const code = await exited;
-        throw new Exited(bytes > LIMITS.programBytes ? `printed over ${LIMITS.programBytes} bytes` : `exited with ${code}`, stderr.text());
+        throw new Exited(
+          bytes > LIMITS.programBytes ? `printed over ${LIMITS.programBytes} bytes` : `exited with ${code}`,
+          stderr.text(),
+        );
       }
       const value = parseJson(line.value);
       seen(value);

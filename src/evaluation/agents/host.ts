@@ -31,7 +31,7 @@ export async function refuseUnsafeWorkspace(folder: string): Promise<Turn | null
   const hazard = await findHazard(folder, "");
   if (!hazard) return null;
   const remedy = "Use the built-in agent, or name an agent program in SKILLMEND_AGENT and give it a key";
-  return { events: [], end: "done", lacks: `its workspace has ${hazard}, which would run on the host. ${remedy}` };
+  return { events: [], end: "crashed", lacks: `its workspace has ${hazard}, which would run on the host. ${remedy}` };
 }
 
 async function findHazard(root: string, folder: string): Promise<string | null> {

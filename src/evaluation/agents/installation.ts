@@ -31,14 +31,20 @@ const DRIVERS: Record<ProgramName, () => Promise<Driver>> = {
 export async function findInstallation(name: ProgramName, onHost: boolean): Promise<Installation> {
   const [driver, file] = await Promise.all([DRIVERS[name](), findProgram(name, process.env.PATH)]);
   const fail = (cause: string, remedy: string) => new SkillmendError("agent_failed", cause, remedy);
-  if (!file) throw fail(`SKILLMEND_AGENT is ${name}, which is not on the PATH.`, "Install it, or unset SKILLMEND_AGENT.");
+  if (!file)
+    throw fail(`SKILLMEND_AGENT is ${name}, which is not on the PATH.`, "Install it, or unset SKILLMEND_AGENT.");
   // Unpacked once, by the call below, and kept until this process ends.
   const cache = driver.unpacks && !onHost ? makeScratch().path : null;
   const env: Variables = cache ? { XDG_CACHE_HOME: cache } : {};
-  const asked = { file, args: ["--version"], env: { ...allowVariables(process.env), ...env, COPILOT_AUTO_UPDATE: "false" } };
+  const asked = {
+    file,
+    args: ["--version"],
+    env: { ...allowVariables(process.env), ...env, COPILOT_AUTO_UPDATE: "false" },
+  };
   const { exitCode, stdout } = await runProcess(asked, { seconds: VERSION_SECONDS, folder: dirname(file) });
   const version = /\d+\.\d+[\w.+-]*\w/.exec(stdout)?.[0];
-  if (exitCode !== 0 || !version) throw fail(`"${name} --version" failed.`, `Install ${name} again, with its install script.`);
+  if (exitCode !== 0 || !version)
+    throw fail(`"${name} --version" failed.`, `Install ${name} again, with its install script.`);
   // npm puts a program's parts in packages beside its own.
   const packages = /^.*?\/node_modules(?=\/)/.exec(file);
   const companions = (driver.companions ?? []).map((path) => resolve(dirname(file), path)).filter(existsSync);

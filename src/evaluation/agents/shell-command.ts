@@ -1,11 +1,13 @@
 import { asData } from "../../models/ask.ts";
 import type { Message } from "../../models/model.ts";
-import { redact } from "../../text/redact.ts";
-import { runShell } from "../runners/shell.ts";
+import { LIMITS } from "../../records/limits.ts";
+import { runProcess, type Outcome } from "../sandboxes/process.ts";
 import type { AgentSession, AgentTask, Turn } from "./agent.ts";
 import { hostEnvironment, refuseUnsafeWorkspace } from "./host.ts";
+import { logWords } from "./log.ts";
 
 const ONE_CALL = { calls: 1, tokens: 0 };
+const NOT_FOUND = 127;
 
 /** A command that reads a prompt on stdin and prints the answer. `names` is SKILLMEND_AGENT_ENV. */
 export async function startShellCommand(
@@ -20,23 +22,33 @@ export async function startShellCommand(
   async function send(text: string): Promise<Turn> {
     if (refusal) return refusal;
     messages.push({ role: "user", content: text });
-    const options = { folder, input: renderPrompt(messages), env, seconds: task.seconds };
-    const { stdout, stderr, failure } = await task.budget.pay(ONE_CALL, async () => ({
-      ...ONE_CALL,
-      ...(await runShell(command, options)),
-    }));
-    messages.push({ role: "assistant", content: stdout });
-    const events: Turn["events"] = stdout.trim() ? [{ type: "assistant", text: stdout }] : [];
-    if (failure === null) return { events, end: "done" };
-    // Agents echo the prompt to stderr, so it goes to the log and not into a reason that may be published.
-    if (stderr.trim()) task.log(`SKILLMEND_AGENT said: ${(await redact(stderr)).trim().slice(-500)}`);
-    return {
-      events,
-      end: failure.startsWith("did not") ? "timeout" : "crashed",
-      reason: `SKILLMEND_AGENT ${failure}.`,
+    // No character takes more than three bytes for each of its units.
+    const options = {
+      folder,
+      input: renderPrompt(messages),
+      seconds: task.seconds,
+      maxBytes: 3 * LIMITS.answerCharacters,
     };
+    const outcome = await task.budget.pay(ONE_CALL, async () => ({
+      ...ONE_CALL,
+      ...(await runProcess({ file: command, args: [], env, shell: true }, options)),
+    }));
+    const { stdout, stderr } = outcome;
+    messages.push({ role: "assistant", content: stdout });
+    const failure = describeFailure(outcome, task.seconds);
+    if (!failure) return { events: stdout.trim() ? [{ type: "assistant", text: stdout }] : [], end: "done" };
+    await logWords(task, "SKILLMEND_AGENT", stderr);
+    return { events: [], end: outcome.timedOut ? "timeout" : "crashed", reason: `SKILLMEND_AGENT ${failure}.` };
   }
   return { send, close: async () => {} };
+}
+
+function describeFailure({ stdout, exitCode, timedOut }: Outcome, seconds: number): string | null {
+  if (stdout.length > LIMITS.answerCharacters) return `printed over ${LIMITS.answerCharacters} characters`;
+  if (timedOut) return `did not answer within ${seconds} seconds`;
+  if (exitCode === NOT_FOUND)
+    return `exited with ${exitCode}. It starts in a scratch folder, so give a script its absolute path`;
+  return exitCode === 0 ? null : `exited with ${exitCode}`;
 }
 
 /** The command keeps no state, so a later turn carries the conversation with it. */

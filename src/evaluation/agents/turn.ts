@@ -19,6 +19,11 @@ export interface TurnFacts {
 
 export const REFUSED: Stop = { end: "no_reply", reason: "The model refused, or its provider filtered the reply." };
 
+export function quoteFailure({ outcome, lastCall }: TurnFacts): string {
+  if (lastCall?.end === "failed") return lastCall.said;
+  return outcome instanceof Exited ? outcome.stderr : ("said" in outcome && outcome.said) || "";
+}
+
 /** Tells the agent's own failure from its provider's and its installation's, which are errors. */
 export function decideEnd({ name, onHost, outcome, lastCall, hasActed }: TurnFacts): Stop {
   if ("stop" in outcome) return outcome.stop;
@@ -37,7 +42,13 @@ export function decideEnd({ name, onHost, outcome, lastCall, hasActed }: TurnFac
     return new SkillmendError("model_unavailable", `${name} ${how} before it called its model.`, remedy);
   }
   if (outcome instanceof Exited || outcome.end === "error") return { end: "crashed", reason: `${name} ${how}.` };
-  const lacks = outcome.denied ? `${name} was denied a tool on the host. Give it a key, so that it runs in the sandbox` : null;
-  const reasons = { done: undefined, timeout: `${name} used up its steps.`, no_reply: "The model refused, or its reply was cut off." };
+  const lacks = outcome.denied
+    ? `${name} was denied a tool on the host. Give it a key, so that it runs in the sandbox`
+    : null;
+  const reasons = {
+    done: undefined,
+    timeout: `${name} used up its steps.`,
+    no_reply: "The model refused, or its reply was cut off.",
+  };
   return { end: outcome.end, reason: reasons[outcome.end], lacks };
 }

@@ -2,20 +2,21 @@ import type { Wire } from "../upstream.ts";
 import { overAcp } from "./acp.ts";
 import type { Driver } from "./driver.ts";
 
-const GEMINI_SETTINGS = {
-  security: { auth: { selectedType: "gemini-api-key" } },
-  privacy: { usageStatisticsEnabled: false },
-  tools: { exclude: ["google_web_search", "web_fetch"] },
-};
-
-export const gemini = overAcp("gemini", ({ proxy, model }) => ({
+export const gemini = overAcp("gemini", ({ proxy, model, settingsFile }) => ({
   args: ["--acp", "--skip-trust", "--extensions=none", ...(model ? [`--model=${model}`] : [])],
   env: {
     GEMINI_CLI_NO_RELAUNCH: "true",
+    GEMINI_CLI_SYSTEM_DEFAULTS_PATH: settingsFile,
     NO_BROWSER: "true",
     ...(proxy && { GOOGLE_GEMINI_BASE_URL: proxy.url, GEMINI_API_KEY: proxy.token }),
   },
-  home: { ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS) },
+  settings: {
+    // Git ignores the skills, whose other files it would then refuse to read.
+    context: { fileFiltering: { respectGitIgnore: false } },
+    privacy: { usageStatisticsEnabled: false },
+    tools: { exclude: ["google_web_search", "web_fetch"] },
+    ...(proxy && { security: { auth: { selectedType: "gemini-api-key" } } }),
+  },
 }));
 
 /** The package, built into opencode, that speaks each format; and the version that its base address ends in. */
@@ -50,7 +51,13 @@ export const opencode = overAcp("opencode", ({ proxy, model }) => {
 
 export const copilot: Driver = {
   ...overAcp("copilot", ({ proxy, model }) => ({
-    args: ["--acp", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps", "--excluded-tools=web_fetch,web_search"],
+    args: [
+      "--acp",
+      "--no-auto-update",
+      "--no-ask-user",
+      "--disable-builtin-mcps",
+      "--excluded-tools=web_fetch,web_search",
+    ],
     env: {
       ...(model && { COPILOT_MODEL: model }),
       ...(proxy && {

@@ -51,7 +51,9 @@ function connect(start: () => Promise<Channel>, setting: Setting): (text: string
     const wanted = isAllowed(asked.toolCall, setting) ? "allow_once" : "reject_once";
     const option = asked.options.find(({ kind }) => kind === wanted);
     denied ||= option?.kind !== "allow_once";
-    return { result: { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } } };
+    return {
+      result: { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } },
+    };
   }
 
   return async (text) => {
@@ -69,5 +71,8 @@ function connect(start: () => Promise<Channel>, setting: Setting): (text: string
 
 /** On the host, a tool may not fetch, nor name a path outside the workspace. */
 function isAllowed({ kind, locations }: ToolCall, { proxy, workspace }: Setting): boolean {
-  return proxy !== null || (kind !== "fetch" && (locations ?? []).every(({ path }) => isWithin(workspace, resolve(workspace, path))));
+  return (
+    proxy !== null ||
+    (kind !== "fetch" && (locations ?? []).every(({ path }) => isWithin(workspace, resolve(workspace, path))))
+  );
 }

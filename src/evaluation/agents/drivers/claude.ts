@@ -13,12 +13,22 @@ const resultSchema = z.object({
 export const claude: Driver = {
   invoke: ({ proxy, model }) => ({
     args: [
-      ...["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--replay-user-messages"],
+      ...[
+        "-p",
+        "--input-format",
+        "stream-json",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--replay-user-messages",
+      ],
       // Otherwise a skill of the same name in the home folder wins.
       ...["--setting-sources", "project", "--strict-mcp-config", "--no-session-persistence"],
       ...["--disallowedTools", "WebSearch,WebFetch,AskUserQuestion"],
       // Its own sandbox is left off: it puts devices in the workspace, on which `git add -A` fails.
-      ...(proxy ? ["--permission-mode", "bypassPermissions"] : ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill"]),
+      ...(proxy
+        ? ["--permission-mode", "bypassPermissions"]
+        : ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill"]),
       ...(model ? [`--model=${model}`] : []),
     ],
     env: {

@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
@@ -23,14 +24,16 @@ const SETTINGS = [
 /** A JSON string is a TOML string too. */
 const quote = (text: string) => JSON.stringify(text);
 
-function settingsFor({ proxy, skills }: Setting): string[] {
+function settingsFor({ proxy }: Setting): string[] {
   if (proxy) {
     const provider = `{name="skillmend",base_url="${proxy.url}/v1",env_key="SKILLMEND_PROXY_TOKEN",wire_api="responses"}`;
     return ['model_provider="skillmend"', `model_providers.skillmend=${provider}`, 'sandbox_mode="danger-full-access"'];
   }
   const { CODEX_HOME, OPENAI_BASE_URL } = process.env;
-  const homes = [join(homedir(), ".agents"), CODEX_HOME || join(homedir(), ".codex")];
-  const copies = homes.flatMap((home) => skills.map((name) => join(home, "skills", name, "SKILL.md")));
+  const homes = [join(homedir(), ".agents", "skills"), join(CODEX_HOME || join(homedir(), ".codex"), "skills")];
+  const copies = homes
+    .filter(existsSync)
+    .flatMap((home) => readdirSync(home).map((name) => join(home, name, "SKILL.md")));
   return [
     // Plain `workspace-write` leaves `.git` read-only, so that no commit could be made.
     'default_permissions="skillmend"',

@@ -4,19 +4,18 @@ import type { Wire } from "../upstream.ts";
 
 export interface Setting {
   /** Null on the host, where the program uses its own login. */
-  proxy: { url: string; token: string; wire: Wire } | null;
+  proxy: { url: string; socket: string; token: string; wire: Wire } | null;
   model: string | null;
   /** As the program sees it. */
   workspace: string;
-  /** The folders of the installed skills, and of any that the run is meant to be without. */
-  skills: string[];
+  /** Where `Invocation.settings` is put, as JSON. */
+  settingsFile: string;
 }
 
 export interface Invocation {
   args: string[];
   env: Variables;
-  /** Files for the sandbox's home folder, by path. */
-  home?: Record<string, string>;
+  settings?: object;
 }
 
 /** A running program that prints a JSON value on each line. */

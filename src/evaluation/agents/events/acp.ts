@@ -19,7 +19,9 @@ const updateSchema = z.discriminatedUnion("sessionUpdate", [
   z.object({ sessionUpdate: z.literal("agent_message_chunk"), content: textSchema }),
   toolCallSchema.extend({ sessionUpdate: z.enum(["tool_call", "tool_call_update"]) }),
 ]);
-const lineSchema = z.object({ params: z.union([z.object({ update: updateSchema }), z.object({ toolCall: toolCallSchema })]) });
+const lineSchema = z.object({
+  params: z.union([z.object({ update: updateSchema }), z.object({ toolCall: toolCallSchema })]),
+});
 
 /** What the protocol leaves to each program. */
 interface Dialect {
@@ -38,7 +40,9 @@ const DIALECTS = {
   },
   copilot: {
     skillOf: (_, { skill }) => skill,
-    exitCode: z.object({ contents: z.tuple([z.object({ exitCode: z.int() })], z.unknown()) }).transform(({ contents }) => contents[0].exitCode),
+    exitCode: z
+      .object({ contents: z.tuple([z.object({ exitCode: z.int() })], z.unknown()) })
+      .transform(({ contents }) => contents[0].exitCode),
   },
 } satisfies Record<string, Dialect>;
 export type AcpProgram = keyof typeof DIALECTS;
@@ -81,7 +85,9 @@ function describeCall(dialect: Dialect, call: ToolCall): TranscriptEvent[] {
   const given = argumentsSchema.safeParse(call.rawInput).data;
   const path = (kind === "read" || kind === "write") && locations?.[0]?.path;
   const input = path || (given ? describeInput(kind, given) : (title ?? ""));
-  const output = parseEach(z.object({ content: textSchema }), content ?? []).map(({ content }) => content.text).join("\n");
+  const output = parseEach(z.object({ content: textSchema }), content ?? [])
+    .map(({ content }) => content.text)
+    .join("\n");
   // A command that failed is `completed` too.
   const byStatus = status === "failed" ? 1 : status === "completed" && kind !== "command" ? 0 : null;
   const exitCode = dialect.exitCode.safeParse(call.rawOutput).data ?? byStatus;

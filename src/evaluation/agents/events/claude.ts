@@ -46,13 +46,22 @@ export function readClaudeEvents(lines: readonly unknown[]): TranscriptEvent[] {
       if (block.type === "tool_use") {
         const { name, input } = block;
         const kind = KINDS.get(name) ?? "other";
-        const event: ToolEvent = { type: "tool", name, kind, input: describeInput(kind, input), output: "", exitCode: null };
+        const event: ToolEvent = {
+          type: "tool",
+          name,
+          kind,
+          input: describeInput(kind, input),
+          output: "",
+          exitCode: null,
+        };
         calls.set(block.id, { event, skill: name === "Skill" && input.skill });
         events.push(event);
       } else if (block.type === "tool_result") {
         const call = calls.get(block.tool_use_id);
         if (!call) continue;
-        const output = parseEach(textSchema, block.content).map(({ text }) => text).join("\n");
+        const output = parseEach(textSchema, block.content)
+          .map(({ text }) => text)
+          .join("\n");
         const [status = "", code = 1] = (block.is_error && /^Exit code (\d{1,3})\n?/.exec(output)) || [];
         Object.assign(call.event, { output: output.slice(status.length), exitCode: block.is_error ? Number(code) : 0 });
         if (!block.is_error) load(call.skill);

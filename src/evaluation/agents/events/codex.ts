@@ -29,7 +29,8 @@ export function readCodexEvents(lines: readonly unknown[]): TranscriptEvent[] {
     const exitCode = item.status === "in_progress" ? null : Number(item.status !== "completed");
     const tool = { type: "tool", name: item.type, output: "", exitCode } as const;
     if (item.type === "file_change") return item.changes.map(({ path }) => ({ ...tool, kind: "write", input: path }));
-    if (item.type === "mcp_tool_call") return [{ ...tool, name: item.tool, kind: "other", input: JSON.stringify(item.arguments) }];
+    if (item.type === "mcp_tool_call")
+      return [{ ...tool, name: item.tool, kind: "other", input: JSON.stringify(item.arguments) }];
     const input = unwrapCommand(item.command);
     return [{ ...tool, kind: "command", input, output: item.aggregated_output, exitCode: item.exit_code ?? exitCode }];
   });
@@ -40,5 +41,7 @@ function unwrapCommand(line: string): string {
   const word = line.replace(SHELL, "");
   const parts = [...word.matchAll(QUOTED)];
   if (word === line || parts.reduce((length, [part]) => length + part.length, 0) !== word.length) return line;
-  return parts.map(([, single, double, escaped, bare]) => single ?? double?.replace(/\\([$`"\\])/g, "$1") ?? escaped ?? bare).join("");
+  return parts
+    .map(([, single, double, escaped, bare]) => single ?? double?.replace(/\\([$`"\\])/g, "$1") ?? escaped ?? bare)
+    .join("");
 }

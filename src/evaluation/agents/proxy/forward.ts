@@ -5,7 +5,8 @@ import { LIMITS } from "../../../records/limits.ts";
 import type { Upstream } from "../upstream.ts";
 import { readReply, type ReplyEnd } from "./wires.ts";
 
-const PASSED_ON = /^(?:content-type|accept|user-agent|originator|session[-_]id|x-app|anthropic-(?:beta|version)|openai-beta|x-goog-api-client|x-codex-.+|x-openai-internal-.+)$/;
+const PASSED_ON =
+  /^(?:content-type|accept|user-agent|originator|session[-_]id|x-app|anthropic-(?:beta|version)|openai-beta|x-goog-api-client|x-codex-.+|x-openai-internal-.+)$/;
 /** A program may mend such a request and send it again. */
 const REJECTED = [400, 413, 422];
 
@@ -28,7 +29,9 @@ export const estimateTokens = (text: string) => Math.ceil(Buffer.byteLength(text
 
 /** Sends one call on with the real key, and streams the reply back. Status 0 is a provider out of reach. */
 export async function forward({ key, header }: Upstream, call: Call, outgoing: ServerResponse): Promise<Forwarded> {
-  const headers = Object.entries(call.headers).flatMap(([name, value]) => (PASSED_ON.test(name) ? [[name, String(value)]] : []));
+  const headers = Object.entries(call.headers).flatMap(([name, value]) =>
+    PASSED_ON.test(name) ? [[name, String(value)]] : [],
+  );
   if (key) headers.push([header, header === "authorization" ? `Bearer ${key}` : key]);
   const left = new AbortController();
   outgoing.on("close", () => left.abort());
@@ -37,9 +40,16 @@ export async function forward({ key, header }: Upstream, call: Call, outgoing: S
   let isWhole = false;
   try {
     // A redirect would take the key to another server.
-    const reply = await fetch(call.url, { method: "POST", headers, body: call.body, redirect: "manual", signal: left.signal });
+    const reply = await fetch(call.url, {
+      method: "POST",
+      headers,
+      body: call.body,
+      redirect: "manual",
+      signal: left.signal,
+    });
     status = reply.status;
-    if (reply.ok) outgoing.writeHead(status, { "content-type": reply.headers.get("content-type") ?? "application/json" });
+    if (reply.ok)
+      outgoing.writeHead(status, { "content-type": reply.headers.get("content-type") ?? "application/json" });
     let bytes = 0;
     for await (const chunk of (reply.body ?? []) as AsyncIterable<Uint8Array>) {
       if ((bytes += chunk.length) > LIMITS.programBytes) throw new RangeError();
@@ -68,7 +78,9 @@ export function unavailable({ status }: Forwarded): SkillmendError {
   const fail = (cause: string, remedy: string) => new SkillmendError("model_unavailable", cause, remedy);
   if (status === 0) return fail("The agent's model could not be reached.", "Check its address, and the network.");
   if (status < 300) return fail("The reply of the agent's model broke off.", "Try again later.");
-  if (status === 401 || status === 403) return fail(`The model's provider refused the key (HTTP ${status}).`, "Check the key.");
-  const remedy = status === 429 || status >= 500 ? "Try again later." : "Check SKILLMEND_RUN_MODEL and the provider's address.";
+  if (status === 401 || status === 403)
+    return fail(`The model's provider refused the key (HTTP ${status}).`, "Check the key.");
+  const remedy =
+    status === 429 || status >= 500 ? "Try again later." : "Check SKILLMEND_RUN_MODEL and the provider's address.";
   return fail(`The agent's model call failed (HTTP ${status}).`, remedy);
 }

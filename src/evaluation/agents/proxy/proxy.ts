@@ -1,11 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Budget } from "../../../models/budget.ts";
 import { LIMITS } from "../../../records/limits.ts";
-import { makeScratch } from "../../sandboxes/scratch.ts";
 import type { Upstream } from "../upstream.ts";
 import { estimateTokens, forward, isRejection, type Forwarded } from "./forward.ts";
 import { readRequest, route } from "./wires.ts";
@@ -22,7 +20,6 @@ export interface ProxyListener {
 }
 
 export interface ModelProxy {
-  socket: string;
   /** What the program has in place of the key. */
   token: string;
   /** Ends the calls that are open, and resolves once they are paid for. */
@@ -31,14 +28,21 @@ export interface ModelProxy {
 }
 
 /** Serves the model's API, and nothing else, on a Unix socket. */
-export async function openProxy(upstream: Upstream, budget: Budget, listener: ProxyListener): Promise<ModelProxy> {
+export async function openProxy(
+  socket: string,
+  upstream: Upstream,
+  budget: Budget,
+  listener: ProxyListener,
+): Promise<ModelProxy> {
   const token = randomUUID();
   const open = new Map<ServerResponse, Promise<void>>();
 
   async function serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const { headers, method, url: path = "" } = incoming;
     const refuse = (status: number, message: string) =>
-      void outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+      void outgoing
+        .writeHead(status, { "content-type": "application/json" })
+        .end(JSON.stringify({ error: { message } }));
     const url = method === "POST" ? route(upstream, path) : null;
     if (!url) return refuse(404, "Only calls of the model are served.");
     if (!Object.values(headers).some((value) => value?.includes(token))) return refuse(401, "The token is missing.");
@@ -65,10 +69,11 @@ export async function openProxy(upstream: Upstream, budget: Budget, listener: Pr
       listener.failed(error);
       outgoing.destroy();
     });
-    open.set(outgoing, served.finally(() => open.delete(outgoing)));
+    open.set(
+      outgoing,
+      served.finally(() => open.delete(outgoing)),
+    );
   });
-  const scratch = makeScratch();
-  const socket = join(scratch.path, "model");
   await once(server.listen(socket), "listening");
 
   async function settle(): Promise<void> {
@@ -78,7 +83,6 @@ export async function openProxy(upstream: Upstream, budget: Budget, listener: Pr
   async function close(): Promise<void> {
     server.close().closeAllConnections();
     await settle();
-    scratch.remove();
   }
-  return { socket, token, settle, close };
+  return { token, settle, close };
 }

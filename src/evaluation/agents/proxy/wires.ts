@@ -32,7 +32,8 @@ const requestSchema = z.object({
   mcp_servers: z.unknown().optional(),
   web_search_options: z.unknown().optional(),
 });
-const HOSTED_TOOL = /^(?:web_?(?:search|fetch)|mcp|code_?(?:execution|interpreter)|file_?search|google_?(?:search|maps)|url_?context)/i;
+const HOSTED_TOOL =
+  /^(?:web_?(?:search|fetch)|mcp|code_?(?:execution|interpreter)|file_?search|google_?(?:search|maps)|url_?context)/i;
 
 /** Null for a body that is no request. A call without tools is on the side, such as for a title. */
 export function readRequest(body: string): { offersTools: boolean; usesHostedTool: boolean } | null {
@@ -40,7 +41,10 @@ export function readRequest(body: string): { offersTools: boolean; usesHostedToo
   if (!request) return null;
   const tools = [request, ...request.input].flatMap(({ tools }) => tools ?? []);
   const isHosted = tools.some((tool) => [tool.type ?? "", ...Object.keys(tool)].some((name) => HOSTED_TOOL.test(name)));
-  return { offersTools: tools.length > 0, usesHostedTool: isHosted || Boolean(request.mcp_servers ?? request.web_search_options) };
+  return {
+    offersTools: tools.length > 0,
+    usesHostedTool: isHosted || Boolean(request.mcp_servers ?? request.web_search_options),
+  };
 }
 
 const usageSchema = z.record(z.string(), z.unknown()).nullish();
@@ -61,7 +65,8 @@ const COUNTS = [
   ...["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
   ...["prompt_tokens", "completion_tokens", "promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"],
 ];
-const REFUSED = /^(?:refusal|response\.refusal\.done|content_filter|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
+const REFUSED =
+  /^(?:refusal|response\.refusal\.done|content_filter|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
 const CUT_OFF = /^(?:max_tokens|max_output_tokens|model_context_window_exceeded|length|MAX_TOKENS)$/;
 const HAS_CONTENT = /"(?:text|content)": ?"[^"]|"(?:tool_use|\w+_call|functionCall)"[,:}]|"tool_calls": ?\[/;
 const FILTER_CODE = /"code": ?"(?:content_filter|content_policy_violation|invalid_prompt)"/;
@@ -72,7 +77,10 @@ export type ReplyEnd = "whole" | "refused" | "cut off" | "empty" | "failed";
 export function readReply(body: string): { tokens: number; end: ReplyEnd } {
   const streamed = [...body.matchAll(/^data:(.*)$/gm)].map(([, data]) => parseJson(data!));
   const events = parseEach(z.looseObject({}), streamed.length > 0 ? streamed : [parseJson(body)]);
-  const parts = parseEach(partSchema, events.flatMap((event) => [event, event.message, event.response, event.delta]));
+  const parts = parseEach(
+    partSchema,
+    events.flatMap((event) => [event, event.message, event.response, event.delta]),
+  );
   // Streams repeat each count as it grows.
   const highest = (name: string) =>
     parts.reduce((most, { usage, usageMetadata }) => Math.max(most, Number((usage ?? usageMetadata)?.[name]) || 0), 0);
@@ -83,6 +91,7 @@ export function readReply(body: string): { tokens: number; end: ReplyEnd } {
   ]);
   const has = (pattern: RegExp) => reasons.some((each) => pattern.test(each ?? ""));
   if (has(REFUSED) || FILTER_CODE.test(body)) return { tokens, end: "refused" };
-  if (parts.length === 0 || parts.some(({ type, error }) => type === "error" || error)) return { tokens, end: "failed" };
+  if (parts.length === 0 || parts.some(({ type, error }) => type === "error" || error))
+    return { tokens, end: "failed" };
   return { tokens, end: has(CUT_OFF) ? "cut off" : HAS_CONTENT.test(body) ? "whole" : "empty" };
 }
