@@ -62,7 +62,13 @@ function responses(step: Step, id: string): Event[] {
   const response = { id, output, usage: { input_tokens: INPUT, output_tokens: OUTPUT, total_tokens: TOKENS_PER_CALL } };
   return [
     { type: "response.created", response: { id } },
-    ...output.map((item, index) => ({ type: "response.output_item.done", output_index: index, item })),
+    ...output.flatMap((item, index) => [
+      { type: "response.output_item.added", output_index: index, item: { ...item, content: [] } },
+      ...(item.type === "message"
+        ? [{ type: "response.output_text.delta", output_index: index, item_id: item.id, delta: text }]
+        : []),
+      { type: "response.output_item.done", output_index: index, item: { ...item, status: "completed" } },
+    ]),
     isRefused(step)
       ? { type: "response.incomplete", response: { ...response, incomplete_details: { reason: "content_filter" } } }
       : { type: "response.completed", response },

@@ -1,5 +1,3 @@
-import { writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import type { Launch, Sandbox } from "../sandboxes/sandbox.ts";
 import type { Setting } from "./drivers/driver.ts";
 import { namedVariables } from "./environment.ts";
@@ -24,13 +22,18 @@ export async function prepareLaunch(
   const { file, driver, names, upstream } = program;
   const invocation = driver.invoke(setting);
   const args = [...invocation.args, ...more];
-  if (invocation.settings) await writeFile(setting.settingsFile, JSON.stringify(invocation.settings));
-  if (!setting.proxy)
+  const settings = Object.entries(
+    invocation.settings ? { "settings.json": JSON.stringify(invocation.settings), ".gitignore": "*" } : {},
+  ).map(([name, text]) => ({ path: `${driver.settingsFolder}/${name}`, bytes: Buffer.from(text) }));
+  if (!setting.proxy) {
+    await sandbox.write(settings);
     return { file, args, env: { ...(await hostEnvironment(setting.workspace, names)), ...invocation.env } };
+  }
   const key = upstream?.key;
   const named = Object.entries(namedVariables(process.env, names)).filter(([, value]) => !key || !value.includes(key));
   return sandbox.launch!(behindBridge(setting.proxy.socket, [file, ...args]), {
     env: { ...Object.fromEntries(named), ...program.env, ...invocation.env },
-    share: [...program.share, dirname(setting.settingsFile)],
+    share: [...program.share, setting.proxy.socket],
+    home: settings,
   });
 }

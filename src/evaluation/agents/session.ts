@@ -1,7 +1,9 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LIMITS } from "../../records/limits.ts";
 import { startProcess, type Started } from "../sandboxes/process.ts";
 import { makeScratch } from "../sandboxes/scratch.ts";
+import { withSkillReads } from "../transcript.ts";
 import type { AgentSession, AgentTask, Turn } from "./agent.ts";
 import { Exited, openChannel } from "./channel.ts";
 import type { Setting } from "./drivers/driver.ts";
@@ -19,6 +21,7 @@ const ONE_CALL = { calls: 1, tokens: 0 };
 /** A conversation with a named program: in the sandbox if it has an upstream, and else on the host. */
 export async function startSession(program: NamedProgram, task: AgentTask): Promise<AgentSession> {
   const { name, driver, upstream, model } = program;
+  const tested = task.skills.tested?.name ?? "";
   const sandbox = await task.sandbox();
   const refusal = upstream ? null : await refuseUnsafeWorkspace(sandbox.folder!);
   const scratch = makeScratch();
@@ -35,7 +38,7 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
   };
 
   const hasChosen = () =>
-    driver.read(turn.lines).some((event) => event.type === "skill" && event.name === task.skills.tested?.name);
+    withSkillReads(driver.read(turn.lines), [tested]).some((event) => event.type === "skill" && event.name === tested);
   const proxy =
     upstream &&
     (await openProxy(socket, upstream, task.budget, {
@@ -57,7 +60,6 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
     proxy: proxy && { url: PROXY_URL, socket, token: proxy.token, wire: upstream.wire },
     model,
     workspace: proxy ? sandbox.workspace : sandbox.folder!,
-    settingsFile: join(scratch.path, "settings.json"),
   };
 
   async function start(more: string[] = []) {
@@ -107,6 +109,8 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
     await kill();
     await proxy?.close();
     scratch.remove();
+    if (!proxy && !refusal && driver.settingsFolder)
+      await rm(join(setting.workspace, driver.settingsFolder), { recursive: true, force: true });
   }
   return { send, close };
 }

@@ -18,6 +18,7 @@ const SETTINGS = [
   "features.omit_skill_descriptions=false",
   "features.unbounded_connection_retries=false",
   "features.apps=false",
+  "analytics.enabled=false",
   "features.plugins=false",
 ];
 

@@ -8,13 +8,12 @@ export interface Setting {
   model: string | null;
   /** As the program sees it. */
   workspace: string;
-  /** Where `Invocation.settings` is put, as JSON. */
-  settingsFile: string;
 }
 
 export interface Invocation {
   args: string[];
   env: Variables;
+  /** For `settings.json` in the driver's `settingsFolder`. */
   settings?: object;
 }
 
@@ -44,6 +43,8 @@ export interface Driver {
   read(lines: readonly unknown[]): TranscriptEvent[];
   /** A prompt that loads a skill in a way that the events show; or null. `text` is its SKILL.md. */
   invokeSkill?(name: string, text: string, prompt: string): string | null;
+  /** In the home folder of a sandbox; on the host, in the workspace for as long as the conversation lasts. */
+  settingsFolder?: string;
   /** What a program that npm did not install needs beside its own file, by path from its folder. */
   companions?: string[];
   /** It unpacks itself into its cache folder, which would fill a sandbox's disk. */
