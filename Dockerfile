@@ -6,9 +6,9 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
-# tini reaps the helper processes that git leaves behind.
+# tini reaps the helper processes that git leaves behind. bubblewrap and python3 are for the system sandbox.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates git tini \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git python3 tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /var/cache/skillmend
 WORKDIR /app

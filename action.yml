@@ -36,6 +36,15 @@ runs:
       run: |
         npm ci --include=dev --ignore-scripts --no-audit --no-fund
         npm run build
+    # Only on a runner that is thrown away. Without it, cases run in the virtual sandbox.
+    - name: Install the system sandbox
+      if: runner.os == 'Linux' && runner.environment == 'github-hosted' && (inputs.model != '' || inputs.agent != '')
+      continue-on-error: true
+      shell: bash
+      run: |
+        sudo apt-get update -qq
+        sudo apt-get install -qq --no-install-recommends bubblewrap socat
+        sudo sysctl -eqw kernel.apparmor_restrict_unprivileged_userns=0
     - name: Run skillmend
       shell: bash
       run: node "$GITHUB_ACTION_PATH/dist/skillmend.js" action

@@ -13,6 +13,14 @@ const record = (control: string, words: string) =>
 export const notFoundHandler = (control: string) =>
   `() { ${record(control, 'lacks "$1"')}; builtin echo "bash: $1: command not found" >&2; return 127; }`;
 
+export const REAL_ENV = "/opt/real/env";
+
+/** In place of `env`, for the scripts that name their interpreter through it. */
+export function envFile(control: string): SandboxFile {
+  const script = `#!/bin/bash\ntype -P -- "$1" >/dev/null || { ${record(control, 'lacks "$1"')}; }\nexec ${REAL_ENV} "$@"`;
+  return { path: "env", bytes: Buffer.from(script), executable: true };
+}
+
 /** `control` is the folder that will hold these files, as commands see it. A stub itself sees the real programs. */
 export function stubFiles(stubs: Readonly<Record<string, string>>, control: string): SandboxFile[] {
   return Object.entries(stubs).flatMap(([name, body]) => {
@@ -53,10 +61,12 @@ export class Journal {
   }
 
   close(): void {
+    this.#position = Infinity;
     closeSync(this.#descriptor);
   }
 
   #read(): void {
+    if (this.#position >= LIMITS.snapshotBytes) return;
     const size = Math.min(fstatSync(this.#descriptor).size, LIMITS.snapshotBytes);
     if (size <= this.#position) return;
     const buffer = Buffer.alloc(size - this.#position);

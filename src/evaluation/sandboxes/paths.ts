@@ -5,6 +5,7 @@ import type { SandboxFile } from "./sandbox.ts";
 export const WORKSPACE = "/workspace";
 export const HOME = "/home/agent";
 
+export const ENVIRONMENT = { HOME, TMPDIR: "/tmp", USER: "agent", SHELL: "/bin/bash", LANG: "C.UTF-8" };
 export const WRITABLE = [WORKSPACE, HOME, "/tmp"];
 
 export const isWithin = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);

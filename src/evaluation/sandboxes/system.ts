@@ -1,14 +1,17 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { LIMITS } from "../../records/limits.ts";
 import { privateFolders, type Confinement, type Places } from "./confinement.ts";
 import { copyInto, descend, readFrom, snapshotOf, writeTo } from "./disk.ts";
-import { Journal, notFoundHandler, stubFiles } from "./journal.ts";
-import { HOME, installedPaths, isWithin, namesOf, unwritable } from "./paths.ts";
+import { envFile, Journal, notFoundHandler, stubFiles } from "./journal.ts";
+import { ENVIRONMENT, HOME, installedPaths, isWithin, namesOf, unwritable } from "./paths.ts";
 import { processesUsing, runProcess } from "./process.ts";
 import type { Launch, LaunchOptions, Sandbox, SandboxFile, SandboxOptions } from "./sandbox.ts";
 import { makeScratch } from "./scratch.ts";
 import { sharedCopyOf } from "./shared-copy.ts";
+import { quote } from "./stubs.ts";
+import { watch } from "./watchdog.ts";
 
 const HOME_FILES = Object.entries({
   ".gitconfig":
@@ -18,7 +21,15 @@ const HOME_FILES = Object.entries({
   ".etc/hosts": "127.0.0.1 localhost sandbox\n",
 }).map(([path, text]) => ({ path, bytes: Buffer.from(text) }));
 
-const ULIMIT = `ulimit -c 0 -f ${LIMITS.sandboxFileBytes / 1024} -d ${LIMITS.sandboxMemoryBytes / 1024} -u ${LIMITS.sandboxProcesses} 2>/dev/null`;
+/** Below Linux's limit on one argument. */
+const ARGUMENT_BYTES = 100_000;
+
+function ulimits(countsProcesses: boolean): string {
+  const limits = ["-c 0", `-f ${LIMITS.sandboxFileBytes / 1024}`, `-d ${LIMITS.sandboxMemoryBytes / 1024}`];
+  if (countsProcesses) limits.push(`-u ${LIMITS.sandboxProcesses}`);
+  // One fails only where a lower limit is already set.
+  return `{ ${limits.map((limit) => `ulimit ${limit};`).join(" ")} true; } 2>/dev/null`;
+}
 
 /** Runs an effect that may throw as a promise that may reject. */
 const settle = <T>(effect: () => T) => new Promise<T>((resolve) => resolve(effect()));
@@ -30,30 +41,35 @@ export function openSystem(confinement: Confinement, options: SandboxOptions): S
   const inside = confinement.inside(host);
   for (const folder of [host.workspace, host.home, host.tmp, host.control]) mkdirSync(folder);
   writeTo(host.home, HOME_FILES);
-  writeTo(host.control, stubFiles(options.stubs, inside.control));
+  writeTo(host.control, [envFile(inside.control), ...stubFiles(options.stubs, inside.control)]);
   const journal = new Journal(join(host.control, "journal"));
   const hide = privateFolders(options.hide ?? []);
   const shared = new Map<string, readonly SandboxFile[]>();
   const installed = new Set<string>();
+  const limits = ulimits(confinement.countsProcesses);
+  let breach: string | null = null;
+  const stopWatching = watch(scratch.path, (limit) => (breach = limit));
   let closed = false;
 
   function prepare(argv: string[], { env, share = [], home = [] }: LaunchOptions = {}): Launch {
     writeTo(host.home, home, "replace");
-    for (const folder of shared.keys()) descend(host.workspace, namesOf(folder), "replace", () => {});
     const mounts = new Map([...shared].map(([folder, files]) => [folder, sharedCopyOf(files)]));
-    return {
-      ...confinement.wrap(argv, { host, hide, share, mounts }),
-      env: {
-        PATH: [`${inside.control}/bin`, ...confinement.path].join(":"),
-        HOME: inside.home,
-        TMPDIR: inside.tmp,
-        USER: "agent",
-        SHELL: "/bin/bash",
-        LANG: "C.UTF-8",
-        "BASH_FUNC_command_not_found_handle%%": notFoundHandler(inside.control),
-        ...env,
-      },
+    const variables = {
+      ...ENVIRONMENT,
+      PATH: [`${inside.control}/bin`, ...confinement.path].join(":"),
+      HOME: inside.home,
+      TMPDIR: inside.tmp,
+      "BASH_FUNC_command_not_found_handle%%": notFoundHandler(inside.control),
+      ...env,
     };
+    return confinement.wrap(argv, variables, { host, hide, share, mounts });
+  }
+
+  function asArgument(command: string): string {
+    if (Buffer.byteLength(command) < ARGUMENT_BYTES && !command.includes("\0")) return command;
+    const path = randomUUID();
+    writeTo(host.control, [{ path, bytes: Buffer.from(command) }]);
+    return `eval "$(<${quote(`${inside.control}/${path}`)})"`;
   }
 
   /** The host's folder that holds what commands see at this path. */
@@ -72,12 +88,16 @@ export function openSystem(confinement: Confinement, options: SandboxOptions): S
     folder: host.workspace,
     async exec(command, seconds) {
       journal.takeLacks();
-      const launch = prepare(["/bin/bash", "-c", `${ULIMIT}; ${command}`, "bash"]);
-      const { exitCode, stdout, stderr } = await runProcess(launch, { seconds });
-      return { exitCode, stdout, stderr, lacks: closed ? null : journal.takeLacks() };
+      breach = null;
+      const outcome = await runProcess(prepare(["/bin/bash", "-c", `${limits}; ${asArgument(command)}`, "bash"]), {
+        seconds,
+      });
+      const note = breach === null ? "" : `\nKilled: the sandbox's limit on ${String(breach)} was passed.\n`;
+      const lacks = journal.takeLacks() ?? confinement.lacksOf?.(outcome) ?? null;
+      return { exitCode: outcome.exitCode, stdout: outcome.stdout, stderr: outcome.stderr + note, lacks };
     },
     launch: (argv, launchOptions) =>
-      settle(() => prepare(["/bin/bash", "-c", `${ULIMIT}; exec "$@"`, "bash", ...argv], launchOptions)),
+      settle(() => prepare(["/bin/bash", "-c", `${limits}; exec "$@"`, "bash", ...argv], launchOptions)),
     read: (path) =>
       settle(() => {
         const place = locate(path);
@@ -106,6 +126,7 @@ export function openSystem(confinement: Confinement, options: SandboxOptions): S
     async close() {
       if (closed) return;
       closed = true;
+      stopWatching();
       const running = processesUsing(scratch.path);
       for (const { kill } of running) kill();
       await Promise.all(running.map(({ exited }) => exited));

@@ -15,7 +15,7 @@ const REFUSAL = /^([\w-]+): (?:unrecognized option|invalid option --|unknown pre
 const bundled: Program = (args, context) => context.origCommand!(args);
 
 const PROGRAMS = new Map<string, Program>([
-  ...getCommandNames().map((name) => [name, bundled] as const),
+  ...[...getCommandNames(), "js-exec"].map((name) => [name, bundled] as const),
   ...Object.entries({ git, node, python, python3: python, bash: shell, sh: shell, [RUN_SCRIPT]: runScript }),
 ]);
 

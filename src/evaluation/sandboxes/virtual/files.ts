@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { InMemoryFs, MountableFs, type IFileSystem } from "just-bash";
 import { LIMITS } from "../../../records/limits.ts";
 import { isWithin, WRITABLE } from "../paths.ts";
@@ -20,6 +21,18 @@ export function readOnly(fs: InMemoryFs): IFileSystem {
   return Object.assign(fs, Object.fromEntries(WRITES.map((method) => [method, refuse])));
 }
 
+let lastPrograms: { key: string; fs: IFileSystem } | undefined;
+
+/** The files by which the shell finds its programs. Written anew, they are much of a short command's cost. */
+export function programFolder(names: string[]): IFileSystem {
+  const key = names.join();
+  if (lastPrograms?.key !== key) {
+    const files = names.map((name) => [`/${name}`, { content: "", mode: 0o755 }] as const);
+    lastPrograms = { key, fs: readOnly(new InMemoryFs(Object.fromEntries(files))) };
+  }
+  return lastPrograms.fs;
+}
+
 /**
  * just-bash has no `command_not_found_handle`. But when it has searched PATH for a program to run, and only then,
  * its next question is whether /usr/bin exists.
@@ -33,6 +46,27 @@ export class ShellFileSystem extends MountableFs {
     const exists = await super.exists(path);
     this.#missed = exists ? null : (/^(?:\/usr)?\/bin\/([^/]+)$/.exec(path)?.[1] ?? null);
     return exists;
+  }
+
+  override writeFileSync(path: string, content: string | Uint8Array): void {
+    if (!/^(\/usr)?\/bin\//.test(path)) super.writeFileSync(path, content);
+  }
+
+  override writeFile(...[path, ...rest]: Parameters<IFileSystem["writeFile"]>) {
+    return this.#writing(path, (real) => super.writeFile(real, ...rest));
+  }
+
+  override appendFile(...[path, ...rest]: Parameters<IFileSystem["appendFile"]>) {
+    return this.#writing(path, (real) => super.appendFile(real, ...rest));
+  }
+
+  /** Left alone, just-bash replaces a link in place of following it, and forgets that a file was executable. */
+  async #writing(path: string, write: (real: string) => Promise<void>): Promise<void> {
+    const old = (await super.exists(path)) ? await super.stat(path) : null;
+    const [known, name] = old ? [path, ""] : [posix.dirname(path), posix.basename(path)];
+    const real = posix.join(await this.realpath(known).catch(() => known), name);
+    await write(real);
+    if (old?.isFile) await this.chmod(real, old.mode);
   }
 
   override stat(path: string) {

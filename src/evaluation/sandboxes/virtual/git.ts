@@ -1,5 +1,5 @@
 import type { ExecResult } from "just-bash";
-import { createGit } from "just-git";
+import { createGit, type Git } from "just-git";
 import { lacksFeature } from "../lacks.ts";
 import { HOME } from "../paths.ts";
 import { failed, printed, type Context, type Program } from "./program.ts";
@@ -17,6 +17,14 @@ const HOOKS: Record<string, string[]> = { commit: ["pre-commit", "commit-msg", "
 const UNKNOWN_PLACEHOLDER = /%(?![HhTtPpsbBdDn%]|[ac][netdriI])[\w(<>+-]{1,2}/;
 
 type Run = (...args: string[]) => Promise<ExecResult>;
+
+let last: { key: string; git: Git } | undefined;
+
+function gitWith(config: Record<"defaults" | "locked", Record<string, string>>): Git {
+  const key = JSON.stringify(config);
+  if (last?.key !== key) last = { key, git: createGit({ network: false, config }) };
+  return last.git;
+}
 
 /** just-git, with the common options that it does not know. */
 export const git: Program = async (argv, context, lack) => {
@@ -40,7 +48,7 @@ export const git: Program = async (argv, context, lack) => {
   const defaults = { ...DEFAULTS, ...(JSON.parse(saved) as object) };
   if (command === "config" && given.includes("--global")) return configureGlobally(given, defaults, context);
 
-  const real = createGit({ network: false, config: { defaults, locked } });
+  const real = gitWith({ defaults, locked });
   const { fs, env, stdin, signal } = context;
   const run: Run = (...args) => real.execute(args, { fs, env, stdin, signal, cwd });
   for (const hook of given.includes("--no-verify") ? [] : (HOOKS[command] ?? [])) {

@@ -62,5 +62,9 @@ export const shell: Program = async (args, context) => {
   if (first === undefined) return context.origCommand!(["-c", prologue + decodeBytesToUtf8(context.stdin)]);
   const text = await context.fs.readFile(context.fs.resolvePath(context.cwd, first)).catch(() => null);
   if (text === null) return context.origCommand!(rest);
-  return context.origCommand!(["-c", `BASH_SOURCE=(${quote(first)}); ${prologue}${text}`, ...rest]);
+  // just-bash knows BASH_SOURCE only in the functions of a sourced file. In a script it is $0.
+  const script = text.replace(/\$BASH_SOURCE\b|(?<=\$\{)BASH_SOURCE(\[0\])?(?![\w[])/g, (use) =>
+    use.replace(/B.*/, "0"),
+  );
+  return context.origCommand!(["-c", prologue + script, ...rest]);
 };

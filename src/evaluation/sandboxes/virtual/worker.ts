@@ -4,16 +4,14 @@ import { messageOf } from "../../../records/errors.ts";
 import { LIMITS } from "../../../records/limits.ts";
 import { LACKS_MEMORY, lacksProgram } from "../lacks.ts";
 import { CappedOutput } from "../output.ts";
-import { HOME, WORKSPACE } from "../paths.ts";
+import { ENVIRONMENT, WORKSPACE } from "../paths.ts";
 import { scriptOf } from "../stubs.ts";
 import { commandsFor, STUBS } from "./commands.ts";
-import { changesOf, fileSystemOf, readOnly, ShellFileSystem } from "./files.ts";
+import { changesOf, fileSystemOf, programFolder, readOnly, ShellFileSystem } from "./files.ts";
 import type { Job, Result } from "./job.ts";
 import { NODE_BOOTSTRAP } from "./node.ts";
 import { failed } from "./program.ts";
 import { honourShebangs } from "./scripts.ts";
-
-const ENV = { HOME, TMPDIR: "/tmp", USER: "agent", SHELL: "/bin/bash", LANG: "C.UTF-8" };
 
 let sets = new Map<number, IFileSystem>();
 
@@ -33,13 +31,14 @@ async function perform(job: Job): Promise<Result> {
   const lack = (what: string | null) => void (lacks ??= what);
   fs.onMissingProgram = (name) => lack(lacksProgram("virtual", name));
   const milliseconds = Math.ceil(job.seconds * 1000);
+  const commands = commandsFor(Object.keys(job.stubs), calls, lack);
   const bash = new Bash({
     fs,
     cwd: WORKSPACE,
-    env: ENV,
+    env: ENVIRONMENT,
     python: true,
     javascript: { bootstrap: NODE_BOOTSTRAP },
-    customCommands: commandsFor(Object.keys(job.stubs), calls, lack),
+    customCommands: commands,
     // Time is the limit on work, as it is for real programs.
     executionLimits: {
       maxExecutionTimeMs: milliseconds,
@@ -51,6 +50,8 @@ async function perform(job: Job): Promise<Result> {
       maxOutputSize: LIMITS.sandboxFileBytes,
     },
   });
+  const programs = programFolder(commands.map(({ name }) => name));
+  for (const folder of ["/bin", "/usr/bin"]) fs.mount(folder, programs);
   bash.registerTransformPlugin(honourShebangs);
   // A refused redirection throws.
   const ended = await bash.exec(job.command, { rawScript: true }).catch((error) => failed(`bash: ${messageOf(error)}`));
