@@ -5,13 +5,14 @@ import { figure } from "./markdown.ts";
 import { git, timed } from "./measure.ts";
 import { features } from "./rows/features.ts";
 import { ledger } from "./rows/ledger.ts";
+import { peers } from "./rows/peers.ts";
 import { requests } from "./rows/requests.ts";
 import { routing } from "./rows/routing.ts";
 import { startup } from "./rows/startup.ts";
 import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
-const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, features }));
+const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, features, peers }));
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !ROWS.has(name));

@@ -48,7 +48,10 @@ export async function present(pass: Pass, orders: readonly Order[], mayMergeAlon
   }
   await attempts.succeeds(async () => (isStale = (await mergeWhatIsWanted(pass, dossiers, mayMergeAlone)) || isStale));
   for (const dossier of dossiers) if (!unfinished.has(dossier.id)) settle(pass, dossier);
-  expireTranscripts(pass, dossiers);
+  expireTranscripts(
+    pass,
+    dossiers.filter(({ id, state }) => unfinished.has(id) || state.state === "open"),
+  );
   await ledger.publish();
   if (attempts.errors.length > 0) throw attempts.errors[0];
   return isStale;

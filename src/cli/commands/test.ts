@@ -95,7 +95,8 @@ async function masked(one: TestedCase): Promise<TestedCase> {
   return { ...one, runs: await mask(one.runs), ...(one.baseline && { baseline: await mask(one.baseline) }) };
 }
 
-function nameOf({ skill, id, runs, baseline }: TestedCase): string {
+function nameOf({ skill, id, status, runs, baseline }: TestedCase): string {
+  if (status === "not_run") return `${skill}: ${id}`;
   const tally = (some: Run[]) => `${some.filter(({ passed }) => passed).length} of ${some.length}`;
   const notes = [
     (runs.length > 1 || baseline) && `${tally(runs)} passed`,
@@ -121,8 +122,8 @@ function summarise(cases: TestedCase[]): string {
     const { length } = cases.filter((one) => one.status === status);
     return length > 0 ? `${length} ${status === "error" ? "with an error" : status.replace("_", " ")}` : [];
   });
-  const bare = cases.flatMap(({ baseline }) =>
-    baseline ? [baseline.length > 0 && baseline.every(({ passed }) => passed)] : [],
+  const bare = cases.flatMap(({ status, baseline }) =>
+    baseline && status !== "not_run" ? [baseline.length > 0 && baseline.every(({ passed }) => passed)] : [],
   );
   const without = bare.length > 0 ? ` Without the skill, ${bare.filter(Boolean).length} of ${bare.length} passed.` : "";
   return `${counted(cases.length, "case")}: ${counts.join(", ")}.${without}`;
