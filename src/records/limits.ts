@@ -16,6 +16,10 @@ export const LIMITS = {
   otherSkillsPerRun: 200,
   /** Changed files that a run's record holds. */
   changesPerRun: 100,
+  inputsPerCase: 1000,
+  inputBytesPerCase: 16_777_216,
+  /** A scaffold script with the files beside it, which become one command. */
+  scaffoldBytes: 65_536,
   /** One regular expression of a case, against one answer. */
   patternMilliseconds: 200,
   /** Of each stream of one command in a sandbox. Its start and its end are kept. */

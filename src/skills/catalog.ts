@@ -6,8 +6,18 @@ import { hashOf } from "../records/ids.ts";
 const ENTRY = /(?:^|\/)skill\.md$/i;
 const INSTRUCTION_FILE = /^(?:agents|claude|gemini)\.md$/i;
 const VENDORED = /(?:^|\/)node_modules\//;
-/** Relative to the skill's folder. */
-const CASE_FILE = /^evals?\/|(?:^|\/)task_suites?\/|(?:^|\/)task_suite\.ya?ml$|\.cases\.ya?ml$/i;
+/** The names that evaluators give their files: eval.yaml, a.eval.yaml, promptfooconfig.yaml, trigger_tests.yaml. */
+export const CASE_FILE_NAME =
+  /(?:(?:[^/]*[._-])?evals?|promptfoo(?:config)?|trigger[_-]?(?:tests?|queries|set))(?:[._-][^/]*)?\.(?:json[cl5]?|ya?ml|toml|csv)$/i;
+/** Relative to the skill's folder. Among its references or assets, a file of such a name is an example. */
+const CASE_FILE = new RegExp(
+  [
+    /^(?:\.?evals?|evaluations)\/|(?:^|\/)task_suites?\/|(?:^|\/)task_suite\.ya?ml$|\.cases\.ya?ml$/.source,
+    /^tests?\/(?:test[_-]?)?(?:cases|scenarios)\.(?:jsonl?|ya?ml)$/.source,
+    `^(?:(?:tests?|evaluation|promptfoo|benchmarks?|qa)/(?:.*/)?)?${CASE_FILE_NAME.source}`,
+  ].join("|"),
+  "i",
+);
 /** A skill at the root shares its folder with the whole project, so it owns only the customary folders. */
 const OWNED_BY_ROOT_SKILL = /^(?:skill\.md$|(?:references?|assets|scripts|templates|examples)\/)/i;
 

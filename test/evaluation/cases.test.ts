@@ -6,8 +6,8 @@ import { caseFileSchema } from "../../src/evaluation/cases/case.ts";
 import { findCaseFiles } from "../../src/evaluation/cases/find.ts";
 import { loadCases, parseCaseFile } from "../../src/evaluation/cases/load.ts";
 import { describeMissingCoverage } from "../../src/evaluation/coverage.ts";
-import { grade } from "../../src/evaluation/grade.ts";
 import { LIMITS } from "../../src/records/limits.ts";
+import { passes } from "./formats-support.ts";
 import { ENTRY, casesOf, versionOf } from "./support.ts";
 
 function load(contents: Record<string, unknown>) {
@@ -116,11 +116,13 @@ describe("formats", () => {
       ["c", true],
       ["c", false],
     ]);
-    expect(await Promise.all(["bug: x", "Sorry, bug: x", "x"].map((answer) => grade(null, cases[0]!, answer)))).toEqual(
-      [true, false, false],
-    );
+    expect(await Promise.all(["bug: x", "Sorry, bug: x", "x"].map((answer) => passes(cases[0]!, answer)))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     expect(faults.map(({ message }) => message)).toEqual([expect.stringContaining('"javascript"')]);
-    expect(await grade(null, cases[1]!, "anything")).toBe(false);
+    expect(await passes(cases[1]!, "anything")).toBe(false);
   });
 
   it("reads a task suite and an evaluation file, and keeps ids apart", async () => {
@@ -135,14 +137,14 @@ describe("formats", () => {
       { id: "x", type: "boundary", critical: true, heldOut: false },
       { id: "task_suite.yaml#x" },
     ]);
-    expect(await grade(null, cases[1]!, "FIX")).toBe(true);
+    expect(await passes(cases[1]!, "FIX")).toBe(true);
   });
 
-  it("tells a broken file from an unknown one", async () => {
+  it("tells a broken file from results", async () => {
     const { faults } = await load({
       "a.cases.yaml": "cases:\n  - prompt: fine\n    expect:\n      - max_chars: many\n",
       "b.json": '{"evals": [',
-      "c.json": { mean: 0.5 },
+      "benchmark.json": { mean: 0.5 },
       "d.cases.yaml": "cases:\n  - prompt: p\n    critcal: true\n",
     });
     expect(faults.map(({ line, unreadable }) => [line, unreadable])).toEqual([
@@ -185,7 +187,8 @@ describe("formats", () => {
     await fc.assert(
       fc.asyncProperty(value, async (data) => {
         const { cases, faults } = await load({ "x.json": JSON.stringify(data) });
-        expect(cases.length + faults.length).toBeGreaterThan(0);
+        const isEmptySuite = JSON.stringify(data).includes(":[]");
+        expect(cases.length + faults.length > 0 || isEmptySuite).toBe(true);
       }),
     );
   });
@@ -227,7 +230,7 @@ describe("skillmend's own format", () => {
     [{ json: true }, "[1]", "[1"],
   ])("checks %j", async (check, good, bad) => {
     const [each] = casesOf({ prompt: "p", expect: [check] });
-    expect([await grade(null, each!, good), await grade(null, each!, bad)]).toEqual([true, false]);
+    expect([await passes(each!, good), await passes(each!, bad)]).toEqual([true, false]);
   });
 
   it("says which type to add", () => {

@@ -9,6 +9,14 @@ export type TextCheck =
   | { kind: "min_chars" | "max_chars"; count: number }
   | { kind: "json" };
 
+export interface ToolCall {
+  /** Any of these: a kind of event, or else a tool's own name in lower case. Empty for any tool. */
+  tools: string[];
+  /** Each must match the command or the path; with `asJson`, the call's arguments as Claude Code writes them. */
+  input: { pattern: string; flags: string }[];
+  asJson: boolean;
+}
+
 export type Check =
   | TextCheck
   /** Some file that the glob matches meets every text check; or, negated, none does. */
@@ -19,6 +27,14 @@ export type Check =
   | { kind: "ran"; pattern: string; flags: string; negated: boolean }
   /** `name` is null for the skill under test. */
   | { kind: "skill_loaded"; name: string | null; negated: boolean }
+  /** How many of the agent's calls fit. `max` is null for no limit. */
+  | { kind: "tool"; call: ToolCall; min: number; max: number | null }
+  /** Calls that fit come in this order. With `firstOnly`, it is the first of each that counts. */
+  | { kind: "tool_order"; calls: ToolCall[]; firstOnly: boolean }
+  /** The agent touched (or `added`) a file that the glob matches, whose diff meets every text check; or none. */
+  | { kind: "changed"; glob: string; added: boolean; diff: TextCheck[]; negated: boolean }
+  /** A step is a tool call or an answer. */
+  | { kind: "at_most"; measure: "steps" | "tokens" | "milliseconds"; count: number }
   | { kind: "rubric"; text: string }
   /** `what` names it for a message, and holds none of the case's text. */
   | { kind: "unsupported"; what: string };
@@ -53,8 +69,20 @@ export interface Case {
   trigger: boolean | null;
 }
 
-/** What a format knows of a case. `inputPaths` are files of the repository, still to be read. */
-export type Entry = Pick<Case, "prompt"> & Partial<Omit<Case, "file" | "untyped">> & { inputPaths?: string[] };
+/** A file or folder of the repository, the first of `from` that exists, which the workspace gets as `to`. */
+export interface Fixture {
+  from: string[];
+  to: string;
+}
+
+/** What a format knows of a case, with its fixtures still to be read. */
+export interface Entry extends Partial<Omit<Case, "untyped">> {
+  prompt: string;
+  line?: number;
+  fixtures?: Fixture[];
+  /** The path of a script to use as `setup`. It may read the files beside it. */
+  scaffold?: { folder: string; script: string };
+}
 
 const TYPE_SPELLINGS = new Map([
   ["risk", "boundary"],
@@ -95,6 +123,7 @@ const checkSchema = z
       .union([textSchema, z.strictObject(textChecks).partial().extend({ path: textSchema })])
       .describe("A file that the path or glob matches exists, and meets any text checks given."),
     no_file: textSchema.describe("No file matches the path or glob."),
+    unchanged: textSchema.describe("The agent adds, changes and deletes no file that the path or glob matches."),
     command: textSchema.describe("It exits with 0 in the workspace, after the agent."),
     ran: textSchema.describe("A regular expression that a command of the agent's matches."),
     not_ran: textSchema,

@@ -7,8 +7,9 @@ export function contains(anyOf: string[], { ignoreCase = false, negated = false 
 }
 
 /** Takes `(?i)` at the start, as most other dialects do. */
-export function matches(source: string, negated = false): Check {
-  const [prefix = "", flags = ""] = LEADING_FLAGS.exec(source) ?? [];
+export function matches(source: string, negated = false, moreFlags = ""): Check {
+  const [prefix = "", leading = ""] = LEADING_FLAGS.exec(source) ?? [];
+  const flags = [...new Set(leading + moreFlags)].join("");
   const pattern = source.slice(prefix.length);
   try {
     new RegExp(pattern, flags);
@@ -37,7 +38,27 @@ export function fileCheck(glob: string, content: Check[] = [], negated = false):
   );
 }
 
-export function isTextCheck(check: Check): check is TextCheck {
+export function changed(glob: string, { added = false, diff = [] as Check[], negated = false }): Check {
+  const unusable = diff.find((check) => !isTextCheck(check));
+  return unusable ?? { kind: "changed", glob, added, diff: diff.filter(isTextCheck), negated };
+}
+
+export function commandCheck(command: string, exitCode: number, output: Check[]): Check {
+  const unusable = output.find((check) => !isTextCheck(check));
+  return unusable ?? { kind: "command", command, exitCode, output: output.filter(isTextCheck) };
+}
+
+export function skillLoaded(name: string | null, negated = false): Check {
+  return { kind: "skill_loaded", name, negated };
+}
+
+export function atMost(measure: "steps" | "tokens" | "milliseconds", count: number | undefined): Check[] {
+  return count === undefined ? [] : [{ kind: "at_most", measure, count }];
+}
+
+export const ANSWERED: Check = { kind: "min_chars", count: 1 };
+
+function isTextCheck(check: Check): check is TextCheck {
   return ["contains", "matches", "min_chars", "max_chars", "json"].includes(check.kind);
 }
 

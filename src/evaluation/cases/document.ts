@@ -3,21 +3,23 @@ import * as z from "zod";
 import { SkillmendError, messageOf } from "../../records/errors.ts";
 import { LIMITS } from "../../records/limits.ts";
 import { openYaml } from "../../records/yaml.ts";
+import { plainOf } from "../../skills/lines.ts";
 
 export class BrokenFile extends SkillmendError {
+  readonly path: string;
   readonly line: number;
   readonly fault: string;
 
   constructor(path: string, line: number, fault: string) {
-    super(
-      "bad_cases",
-      `${path}:${line} cannot be read: ${fault}.`,
-      "Mend the file; docs/evaluation.md has the formats.",
-    );
+    super("bad_cases", `${path}:${line} cannot be read: ${fault}.`, "Mend the file; docs/cases.md has the formats.");
+    this.path = path;
     this.line = line;
     this.fault = fault;
   }
 }
+
+/** A string, which stays, or a comment. */
+const JSON_COMMENT = /("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?)|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g;
 
 export interface Source {
   data: unknown;
@@ -30,7 +32,7 @@ export interface Source {
 /** JSON or YAML. */
 export function parseSource(path: string, text: string): Source {
   if (Buffer.byteLength(text) > LIMITS.fileBytes) throw new BrokenFile(path, 1, `It is over ${LIMITS.fileBytes} bytes`);
-  const { document, lineOf, explain, broken } = openYaml(text);
+  const { document, lineOf, explain, broken } = openYaml(asYaml(path, text));
   if (broken) throw new BrokenFile(path, broken.line, broken.fault);
   const validate: Source["validate"] = (keys, parse) => {
     try {
@@ -52,4 +54,11 @@ export function parseSource(path: string, text: string): Source {
     return document.toJS();
   });
   return { data, lineOf, validate };
+}
+
+/** YAML takes JSON, with trailing commas too, but would read a comment as part of the next key. Lines keep their numbers. */
+function asYaml(path: string, text: string): string {
+  if (/\.jsonl$/i.test(path)) return plainOf(text).replace(/^(?=.*\S)/gm, "- ");
+  if (!/\.json[c5]?$/i.test(path)) return text;
+  return text.replace(JSON_COMMENT, (found, string?: string) => string ?? found.replace(/[^\r\n]/g, " "));
 }

@@ -2,23 +2,25 @@ import picomatch from "picomatch";
 import type { Files, Skill } from "../../records/files.ts";
 import { findSkills, isCaseFile, isInstructionFile, skillHolding } from "../../skills/catalog.ts";
 import { escapePattern } from "./checks.ts";
+import { findCaseFolders, foldersAbove, hasCaseName, isDataFile, isFixture, liesNearCases } from "./places.ts";
 
-const DATA_FILE = /\.(?:json|ya?ml)$/i;
 const OWN_FORMAT = /\.cases\.ya?ml$/i;
-/** What lies around cases: their inputs, the output of earlier runs, and tooling. */
-const NOT_CASES =
-  /(?:^|\/)(?:(?:files|fixtures?|inputs?|outputs?|results?|node_modules)\/|(?:package|tsconfig)[^/]*$)/i;
 /** Customary places outside a skill's folder. Each captures the skill's name. */
 const NAMED_PLACES = [
   /(?:^|\/)(?:evals?|evaluations?|task_suites?)\/(?:(?:tests|cases|skills)\/)?([^/]+)\/(?:evals\/)?[^/]+$/i,
-  /(?:^|\/)tests?\/([^/]+)\/(?:evals|trigger[\w-]*|task_suite|promptfooconfig|[^/]+\.cases)\.\w+$/i,
+  /(?:^|\/)tests?\/([^/]+)\/trigger[\w-]*\.\w+$/i,
+  /(?:^|\/)tests?\/(?:.*\/)?([^/]+)\/evals?\/[^/]+$/i,
   /(?:^|\/)(?:evals?|task_suites?)\/([^/.]+)(?:\.cases|\.evals?)?\.\w+$/i,
 ];
+/** Captures the folder around it, which may be a plugin, and the folders inside it. */
+const SUITE_TREE = /^(.*?)(?<![^/])(?:tests?|evals?|evaluations?)\/(.*)\/[^/]+$/i;
 const ROOT_CASES = /^evals?\/[^/]+$/i;
 
 interface Index {
   bySkill: Map<string, string[]>;
-  /** The files that a glob matches for any skill. */
+  /** The files that may hold cases. */
+  possible: string[];
+  /** Those that a glob matches for any skill. */
   byGlob: Map<string, string[]>;
 }
 
@@ -26,10 +28,10 @@ const indexes = new WeakMap<Files, Index>();
 
 /** Beside the skill, in customary places, and by globs in which `{skill}` is its name. It reads no file. */
 export function findCaseFiles(files: Files, skill: Skill, globs: readonly string[]): string[] {
-  const index = indexes.get(files) ?? { bySkill: indexBySkill(files), byGlob: new Map<string, string[]>() };
+  const index = indexes.get(files) ?? indexOf(files);
   indexes.set(files, index);
   const configured = globs.flatMap((glob) => {
-    const possible = index.byGlob.get(glob) ?? matching(files.paths.filter(isDataFile), glob, "*");
+    const possible = index.byGlob.get(glob) ?? matching(index.possible, glob, "*");
     index.byGlob.set(glob, possible);
     if (!glob.includes("{skill}")) return possible;
     return matching(
@@ -41,25 +43,29 @@ export function findCaseFiles(files: Files, skill: Skill, globs: readonly string
   return [...new Set([...(index.bySkill.get(skill.path) ?? []), ...configured])].sort();
 }
 
-function isDataFile(path: string): boolean {
-  return DATA_FILE.test(path);
-}
-
 function matching(paths: string[], glob: string, name: string): string[] {
   if (paths.length === 0) return [];
   const isMatch = picomatch(glob.split("{skill}").join(name), { dot: true });
   return paths.filter((path) => isMatch(path));
 }
 
-function indexBySkill(files: Files): Map<string, string[]> {
+function indexOf(files: Files): Index {
   const skills = findSkills(files);
   const byName = new Map<string, Skill[]>();
   for (const skill of skills.values()) append(byName, skill.name, skill);
+  const caseFolders = findCaseFolders(files);
+  const mainFiles = new Set(caseFolders.values());
+  const possible = files.paths.filter((path) => isDataFile(path) || mainFiles.has(path));
   const bySkill = new Map<string, string[]>();
-  for (const path of files.paths.filter(isDataFile)) {
-    for (const owner of ownersOf(path, skills, byName)) append(bySkill, owner.path, path);
+  for (const path of possible) {
+    const isMain = mainFiles.has(path);
+    if (!isMain && caseFolders.size > 0 && foldersAbove(path).some((folder) => caseFolders.has(folder))) continue;
+    const owners = ownersOf(path, skills, byName);
+    for (const owner of isMain && owners.length === 0 ? pluginSkillsOf(path, skills) : owners) {
+      append(bySkill, owner.path, path);
+    }
   }
-  return bySkill;
+  return { bySkill, possible, byGlob: new Map() };
 }
 
 function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
@@ -70,25 +76,49 @@ function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): 
 
 function ownersOf(path: string, skills: ReadonlyMap<string, Skill>, byName: Map<string, Skill[]>): Skill[] {
   const holder = skillHolding(skills, path);
+  const isForAnother = /(?:^|\/)task_suites\/[^/]+\//i.test(path);
   // One skill may keep suites for others, each in a folder of that skill's name.
-  if (holder && !/\/task_suites\/[^/]+\//i.test(path)) {
-    const inside = holder.path === "." ? path : path.slice(holder.path.length);
-    return isCaseFile(holder, path) && !NOT_CASES.test(inside) ? [holder] : [];
-  }
+  if (holder && !isForAnother) return ownedBy(holder, path);
   if (path.includes("node_modules/")) return [];
-  const named = NAMED_PLACES.flatMap((place) => byName.get(place.exec(path)?.[1] ?? "") ?? []);
-  if (named.length > 0) return nearest(named, path);
-  if (!ROOT_CASES.test(path) || NOT_CASES.test(path)) return [];
+  const names = [...NAMED_PLACES.map((place) => place.exec(path)?.[1] ?? ""), ...namesAbove(path)];
+  const named = names.map((name) => byName.get(name)).find(Boolean);
+  if (named) return liesNearCases(path.slice(path.lastIndexOf("/") + 1)) ? [] : nearest(named, path);
   const root = skills.get(".");
-  if (root) return [root];
-  return OWN_FORMAT.test(path) ? [...skills.values()].filter(isInstructionFile) : [];
+  if (root) return !isForAnother && (ROOT_CASES.test(path) || !OWN_FORMAT.test(path)) ? ownedBy(root, path) : [];
+  return ROOT_CASES.test(path) && OWN_FORMAT.test(path) ? [...skills.values()].filter(isInstructionFile) : [];
 }
 
-/** Two plugins may each have a skill of one name. */
+function ownedBy(skill: Skill, path: string): Skill[] {
+  const inside = skill.path === "." ? path : path.slice(skill.path.length);
+  return isCaseFile(skill, path) && (OWN_FORMAT.test(path) ? !isFixture(inside) : !liesNearCases(inside))
+    ? [skill]
+    : [];
+}
+
+/** In a tree of tests, a file that is named as cases belongs to the nearest folder with a skill's name. */
+function namesAbove(path: string): string[] {
+  if (!hasCaseName(path) && !path.endsWith("/prompt.md")) return [];
+  const inside = SUITE_TREE.exec(path)?.[2];
+  return inside === undefined || isFixture(`${inside}/`) ? [] : inside.split("/").reverse();
+}
+
+/** A plugin's `evals/` folder is for all of its skills. Only a case's own graders say which. */
+function pluginSkillsOf(path: string, skills: ReadonlyMap<string, Skill>): Skill[] {
+  const [, plugin, inside] = /^(.*?)(?<![^/])evals\/(.+)$/.exec(path) ?? [];
+  if (inside === undefined || liesNearCases(inside)) return [];
+  return [...skills.values()].filter((skill) => skill.path.startsWith(`${plugin}skills/`));
+}
+
+/** Two plugins may each have a skill of one name, with its tests inside the plugin or under the plugin's name. */
 function nearest(skills: Skill[], path: string): Skill[] {
-  const depths = skills.map((skill) => sharedDepth(skill.path, path));
-  const deepest = Math.max(...depths);
-  return skills.filter((_, index) => depths[index] === deepest);
+  const parts = path.split("/");
+  const scores = skills.map(
+    (skill) =>
+      parts.length * sharedDepth(skill.path, path) +
+      skill.path.split("/").filter((part) => parts.includes(part)).length,
+  );
+  const best = Math.max(...scores);
+  return skills.filter((_, index) => scores[index] === best);
 }
 
 /** How many leading folders two paths have in common. */

@@ -1,41 +1,69 @@
-import { posix } from "node:path";
 import type { Files, Skill } from "../../records/files.ts";
 import { LIMITS } from "../../records/limits.ts";
-import { folderOf } from "../../skills/catalog.ts";
-import { findFile } from "../find-file.ts";
-import type { Case, Entry } from "./case.ts";
-import { describeUnsupported, unsupported } from "./checks.ts";
+import { findSkills } from "../../skills/catalog.ts";
+import type { Case, Check, Entry } from "./case.ts";
+import { describeUnsupported, skillLoaded, unsupported } from "./checks.ts";
+import { caseOf, withUniqueIds } from "./complete.ts";
 import { BrokenFile, parseSource } from "./document.ts";
 import { findCaseFiles } from "./find.ts";
-import { parseAnyFormat } from "./formats/detect.ts";
+import { detectFormat } from "./formats/detect.ts";
 import { parseOwn } from "./formats/own.ts";
-import { readInputs } from "./inputs.ts";
+import { findAllCaseFiles } from "./hidden.ts";
+import { fixtureReader, type Withheld } from "./inputs.ts";
+import { foldersAbove, hasCaseName, looksLikeCases } from "./places.ts";
+import { Reader } from "./reader.ts";
 
 interface Fault {
   file: string;
   line: number;
   message: string;
-  /** The file is broken, as against holding something that is merely unsupported. */
+  /** A case file was not read, as against holding something that is merely unsupported. */
   unreadable: boolean;
 }
 
 interface Loaded {
   cases: Case[];
   faults: Fault[];
+  /** Every file that was read for the cases: their own, those they include, and their fixtures. */
+  sources: string[];
 }
+
+interface CaseFile {
+  reader: Reader;
+  entries: Entry[];
+  broken: BrokenFile | null;
+  /** False for data that lies near cases, and holds none that can be read. */
+  holdsCases: boolean;
+}
+
+const allCaseFiles = new WeakMap<Files, Set<string>>();
 
 /** A skill's cases in every format. One that cannot be run is among both the cases and the faults. */
 export async function loadCases(files: Files, skill: Skill, globs: readonly string[]): Promise<Loaded> {
   const paths = findCaseFiles(files, skill, globs);
-  const loaded = await Promise.all(paths.map((path) => loadFile(files, skill, path)));
-  const cases = withUniqueIds(loaded.flatMap((each) => each.cases));
-  const faults = loaded.flatMap((each) => each.faults);
+  const customary = new Set(findCaseFiles(files, skill, []));
+  const isExpected = (path: string) => !customary.has(path) || looksLikeCases(path, skill.name);
+  const read = await Promise.all(paths.map((path) => readFile(new Reader(files, skill, path), isExpected(path))));
+  const withheld = withheldFrom(read, files);
+  const own = withoutParts(read);
+  const loaded = await Promise.all(own.map((each) => loadFile(each, withheld)));
+  const cases = withUniqueIds(loaded.flat().map((each) => each.case));
+  const faults = loaded.flat().flatMap(({ line }, index): Fault[] => {
+    const { id, file, checks } = cases[index]!;
+    const why = describeUnsupported(checks);
+    return why ? [{ file, line, message: `Case ${id} cannot be run: ${why}.`, unreadable: false }] : [];
+  });
+  const used = new Set(own.flatMap(({ reader }) => [...reader.sources].filter((path) => path !== reader.file)));
+  for (const { reader, broken, holdsCases } of own) {
+    if (!broken || (used.has(reader.file) && !withheld.always(reader.file))) continue;
+    faults.push({ file: broken.path, line: broken.line, message: `${broken.fault}.`, unreadable: holdsCases });
+  }
   const [excess] = cases.splice(LIMITS.casesPerSkill);
   if (excess) {
     const message = `The skill has more than ${LIMITS.casesPerSkill} cases. Remove some.`;
     faults.push({ file: excess.file, line: 1, message, unreadable: true });
   }
-  return { cases, faults };
+  return { cases, faults, sources: [...new Set([...paths, ...used])].sort() };
 }
 
 /** skillmend's own format. */
@@ -44,63 +72,56 @@ export function parseCaseFile(path: string, text: string): Case[] {
   return withUniqueIds(validate([], () => parseOwn(data)).map((entry, index) => caseOf(entry, path, index)));
 }
 
-async function loadFile(files: Files, skill: Skill, file: string): Promise<Loaded> {
+async function readFile(reader: Reader, isExpected: boolean): Promise<CaseFile> {
+  let holdsCases = isExpected;
   try {
-    const target = await findFile(files, file);
-    if (target === null || !files.has(target)) throw new BrokenFile(file, 1, "It links to no file of the repository");
-    const source = parseSource(file, await files.read(target));
-    const parsed = parseAnyFormat(source, file, skill.name);
-    if ("unsupported" in parsed) {
-      return { cases: [], faults: [{ file, line: 1, message: parsed.unsupported, unreadable: false }] };
-    }
-    const folders = [folderOf(skill), posix.dirname(file), "."];
-    const cases = await Promise.all(
-      parsed.entries.map((entry, index) =>
-        readInputs(files, folders, entry.inputPaths ?? [], caseOf(entry, file, index)),
-      ),
-    );
-    const faults = cases.flatMap(({ id, checks }, index) => {
-      const why = describeUnsupported(checks);
-      if (!why) return [];
-      const line = source.lineOf([...parsed.keys, index]);
-      return { file, line, message: `Case ${id} cannot be run: ${why}.`, unreadable: false };
-    });
-    return { cases, faults };
+    const readEntries = await detectFormat(reader);
+    holdsCases = true;
+    return { reader, entries: await readEntries(), broken: null, holdsCases };
   } catch (error) {
     if (!(error instanceof BrokenFile)) throw error;
-    return { cases: [], faults: [{ file, line: error.line, message: `${error.fault}.`, unreadable: true }] };
+    return { reader, entries: [], broken: error, holdsCases };
   }
 }
 
-function caseOf(entry: Entry, file: string, index: number): Case {
-  const { prompt, checks = [], trigger = null } = entry;
-  const type = entry.type ?? (trigger === false ? "neighbor" : undefined);
+/** A file that another includes is read through that one. Files that include each other all stay. */
+function withoutParts(read: CaseFile[]): CaseFile[] {
+  const partsOf = (some: CaseFile[]) => new Set(some.flatMap(({ reader }) => [...reader.parts]));
+  const included = partsOf(read);
+  const parts = partsOf(read.filter(({ reader }) => !included.has(reader.file)));
+  return read.filter(({ reader }) => !parts.has(reader.file));
+}
+
+function withheldFrom(read: CaseFile[], files: Files): Withheld {
+  const found = new Map(read.map((each) => [each.reader.file, each]));
+  const parts = new Set(read.flatMap(({ reader }) => [...reader.parts]));
+  const isAnothers = (path: string) => {
+    const all = allCaseFiles.get(files) ?? findAllCaseFiles(files, []);
+    allCaseFiles.set(files, all);
+    return all.has(path);
+  };
   return {
-    id: entry.id?.replace(/\s+/g, " ").trim().slice(0, 100) ?? `${posix.basename(file).split(".")[0]}-${index + 1}`,
-    file,
-    type: type ?? "normal",
-    untyped: type === undefined,
-    critical: entry.critical ?? false,
-    modelWritten: entry.modelWritten ?? false,
-    heldOut: entry.heldOut ?? true,
-    prompt,
-    laterTurns: entry.laterTurns ?? [],
-    setup: entry.setup ?? null,
-    stubs: entry.stubs ?? {},
-    checks: checks.length === 0 && trigger === null ? [unsupported("no check")] : checks,
-    inputs: entry.inputs ?? [],
-    trigger,
+    always(path) {
+      const own = found.get(path);
+      const isPart = [path, ...foldersAbove(path)].some((each) => parts.has(each));
+      return isPart || (own ? !own.broken || hasCaseName(path) : isAnothers(path));
+    },
+    unlessNamed: (path) => found.get(path)?.holdsCases ?? false,
   };
 }
 
-/** The first case keeps a shared id. Later ones get their file's name, then a number. */
-function withUniqueIds(cases: Case[]): Case[] {
-  const taken = new Set<string>();
-  return cases.map((each, position) => {
-    const qualified = `${posix.basename(each.file)}#${each.id}`;
-    let id = taken.has(each.id) ? qualified : each.id;
-    for (let number = position + 1; taken.has(id); number++) id = `${qualified}-${number}`;
-    taken.add(id);
-    return { ...each, id };
+async function loadFile({ reader, entries }: CaseFile, withheld: Withheld) {
+  const withFixtures = fixtureReader(reader, withheld);
+  const loaded = await Promise.all(entries.slice(0, LIMITS.casesPerSkill + 1).map(withFixtures));
+  return loaded.map((entry, index) => {
+    const checks = (entry.checks ?? []).map((check) => withKnownSkill(check, reader));
+    return { case: caseOf({ ...entry, checks }, entry.file ?? reader.file, index), line: entry.line ?? 1 };
   });
+}
+
+function withKnownSkill(check: Check, { files, skill }: Reader): Check {
+  if (check.kind !== "skill_loaded" || check.name === null) return check;
+  if (check.name === skill.name) return skillLoaded(null, check.negated);
+  const isKnown = check.negated || [...findSkills(files).values()].some(({ name }) => name === check.name);
+  return isKnown ? check : unsupported(`a need for the skill ${check.name.slice(0, 64)}, which the repository lacks`);
 }

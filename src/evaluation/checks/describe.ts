@@ -1,4 +1,4 @@
-import type { Case, Check, TextCheck } from "../cases/case.ts";
+import type { Case, Check, TextCheck, ToolCall } from "../cases/case.ts";
 
 /** A case's checks. Whether it should trigger is one more. */
 export function checksOf({ checks, trigger }: Pick<Case, "checks" | "trigger">): Check[] {
@@ -7,8 +7,9 @@ export function checksOf({ checks, trigger }: Pick<Case, "checks" | "trigger">):
 
 /** What a check has to see: the answer, the files afterwards, or the agent's own account of what it did. */
 export function needOf(check: Check): "answer" | "workspace" | "actions" {
-  if (check.kind === "file" || check.kind === "command") return "workspace";
-  return check.kind === "ran" || check.kind === "skill_loaded" ? "actions" : "answer";
+  if (["file", "command", "changed"].includes(check.kind)) return "workspace";
+  if (check.kind === "at_most") return check.measure === "milliseconds" ? "answer" : "actions";
+  return ["ran", "skill_loaded", "tool", "tool_order"].includes(check.kind) ? "actions" : "answer";
 }
 
 /** What a check asks for, as a sentence. */
@@ -24,6 +25,17 @@ export function describeCheck(check: Check): string {
       return `The agent should run ${check.negated ? "no" : "a"} command that matches /${check.pattern}/.`;
     case "skill_loaded":
       return `The agent should ${check.negated ? "not " : ""}load ${check.name ?? "the skill"}.`;
+    case "tool":
+      return `The agent should call ${describeCall(check.call)} ${describeRange(check.min, check.max)}.`;
+    case "tool_order":
+      return `The agent should call ${check.calls.map(describeCall).join(", and then ")}.`;
+    case "changed": {
+      const file = `${check.negated ? "no" : "a"} file${check.glob === "**" ? "" : ` ${check.glob}`}`;
+      const diff = check.diff.map((one) => ` so that the diff would ${describeText(one)}`).join(" and");
+      return `The agent should ${check.added ? "add" : "change"} ${file}${diff}.`;
+    }
+    case "at_most":
+      return `The run should take at most ${check.count} ${check.measure}.`;
     case "rubric":
       return check.text;
     case "unsupported":
@@ -31,6 +43,16 @@ export function describeCheck(check: Check): string {
     default:
       return `The answer should ${describeText(check)}.`;
   }
+}
+
+function describeCall({ tools, input }: ToolCall): string {
+  const tool = tools.length > 0 ? `a ${tools.join(" or ")} tool` : "tools";
+  return tool + input.map(({ pattern }) => ` on /${pattern}/`).join(" and");
+}
+
+function describeRange(min: number, max: number | null): string {
+  if (max === null) return min === 1 ? "at least once" : `at least ${min} times`;
+  return max === 0 ? "at no time" : `${min} to ${max} times`;
 }
 
 function describeText(check: TextCheck): string {

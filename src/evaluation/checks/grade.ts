@@ -6,7 +6,8 @@ import { checkLoaded, checkRan } from "./actions.ts";
 import { describeCheck } from "./describe.ts";
 import { judge, type Work } from "./judge.ts";
 import { checkText, type Finding } from "./text.ts";
-import { checkCommand, checkFile, type Workspace } from "./workspace.ts";
+import { checkToolCalls, checkToolOrder, countSteps } from "./tools.ts";
+import { checkChanged, checkCommand, checkFile, type Workspace } from "./workspace.ts";
 
 /** All that a check may look at. */
 export interface Observed extends Work {
@@ -56,6 +57,16 @@ async function examine(check: Exclude<Check, { kind: "rubric" }>, observed: Obse
       return checkRan(check, observed.events);
     case "skill_loaded":
       return checkLoaded(check, observed.events, observed.tested);
+    case "tool":
+      return checkToolCalls(check, observed.events);
+    case "tool_order":
+      return checkToolOrder(check, observed.events);
+    case "changed":
+      return checkChanged(check, observed.changes);
+    case "at_most": {
+      const used = check.measure === "steps" ? countSteps(observed.events) : observed[check.measure];
+      return { passed: used <= check.count, why: `It took ${used} ${check.measure}.` };
+    }
     case "unsupported":
       return { passed: false, why: "It cannot be checked." };
     default: {

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import type { WorkspaceChange } from "../../records/run.ts";
 import type { Check } from "../cases/case.ts";
 import type { Sandbox, Snapshot } from "../sandboxes/sandbox.ts";
 import { checkText, quoted, type Finding } from "./text.ts";
@@ -22,13 +23,30 @@ export async function checkFile(check: Extract<Check, { kind: "file" }>, workspa
   return { passed: passed !== check.negated, why };
 }
 
+export function checkChanged(check: Extract<Check, { kind: "changed" }>, changes: readonly WorkspaceChange[]): Finding {
+  const isMatch = matcherOf(check.glob);
+  const found = changes.find(
+    ({ path, status, diff }) =>
+      isMatch(path) &&
+      (!check.added || status === "added") &&
+      check.diff.every((one) => checkText(one, diff, "").passed),
+  );
+  const why = found ? `It ${found.status} ${found.path}.` : `It ${check.added ? "added" : "changed"} no such file.`;
+  return { passed: (found !== undefined) !== check.negated, why };
+}
+
 /** As in .gitignore, a glob with no slash matches in any folder. */
+function matcherOf(glob: string): (path: string) => boolean {
+  const path = glob.replace(/^\.\//, "").replace(/\/$/, "/**");
+  const isAnywhere = !glob.includes("/") && picomatch.scan(glob).isGlob;
+  return picomatch(isAnywhere ? `**/${path}` : path, { dot: true });
+}
+
 async function findFiles(glob: string, { sandbox, files }: Workspace): Promise<[string, Buffer | null][]> {
   const path = glob.replace(/^\.\//, "");
   const exact = files.has(path) ? files.get(path)!.bytes : ((await sandbox.read(path)) ?? undefined);
   if (exact !== undefined) return [[path, exact]];
-  const isAnywhere = !glob.includes("/") && picomatch.scan(glob).isGlob;
-  const isMatch = picomatch(isAnywhere ? `**/${path}` : path, { dot: true });
+  const isMatch = matcherOf(glob);
   return [...files].flatMap(([name, { bytes }]) => (isMatch(name) ? [[name, bytes]] : []));
 }
 

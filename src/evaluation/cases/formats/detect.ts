@@ -1,40 +1,61 @@
 import type { Entry } from "../case.ts";
-import type { Source } from "../document.ts";
+import { BrokenFile } from "../document.ts";
+import type { Reader } from "../reader.ts";
+import { readClaudeCase } from "./claude.ts";
+import { parseScenarios } from "./dotnet.ts";
 import { parseEvalsJson } from "./evals-json.ts";
 import { parseEvaluationFile } from "./evaluation-file.ts";
+import { parseExpectedBehavior } from "./expected-behavior.ts";
 import { parseOwn } from "./own.ts";
-import { parsePromptfoo } from "./promptfoo.ts";
+import { readPromptfoo } from "./promptfoo.ts";
 import { parseTaskSuite } from "./task-suite.ts";
-import { parseTriggerSet } from "./trigger-set.ts";
+import { parseTriggerPrompts, parseTriggerSet } from "./trigger-set.ts";
+import { readVally } from "./vally.ts";
+import { readWazaSuite, readWazaTask } from "./waza.ts";
 
-const LIST_KEYS = ["cases", "evals", "tasks", "tests", "queries"];
+const LIST_KEYS = ["cases", "evals", "evaluations", "stimuli", "scenarios", "tasks", "tests", "queries"];
+const REMEDY = "Rewrite it in a format of docs/cases.md or, if it holds no cases, move it into a fixtures folder";
 
-/** One entry for each item of the list at `keys`; or why the file is none of the known formats. */
-type Parsed = { entries: Entry[]; keys: string[] } | { unsupported: string };
-
-/** Formats are told apart by their content, since only skillmend's own has a name to rely on. */
-export function parseAnyFormat({ data, validate }: Source, path: string, skillName: string): Parsed {
-  const top = Object(data) as Record<string, unknown>;
-  const key = LIST_KEYS.find((each) => each in top);
-  const keys = key ? [key] : [];
-  const list = key ? top[key] : data;
+/** How to read a file's entries. Formats are told apart by their content, since few have a name to rely on. */
+export async function detectFormat(reader: Reader): Promise<() => Entry[] | Promise<Entry[]>> {
+  const { file } = reader;
+  if (file.endsWith("/prompt.md")) return () => readClaudeCase(reader);
+  if (/\.(?:csv|toml)$/i.test(file)) throw new BrokenFile(file, 1, `Only JSON and YAML are read. ${REMEDY}`);
+  const source = await reader.parse(file);
+  const top = Object(source.data) as Record<string, unknown>;
+  const keys = LIST_KEYS.filter((each) => each in top && !Array.isArray(top)).slice(0, 1);
+  const [key] = keys;
+  const list = key ? top[key] : source.data;
   const items: unknown[] = Array.isArray(list) ? list : [];
   const has = (...fields: string[]) => items.some((item) => fields.some((field) => field in Object(item)));
-  const parseWith = (parse: (list: unknown) => Entry[]) => ({ entries: validate(keys, () => parse(list)), keys });
+  const says = (...fields: string[]) => fields.some((field) => field in top);
 
-  if (/\.cases\.ya?ml$/i.test(path) || (key === "cases" && has("expect"))) {
-    return { entries: validate([], () => parseOwn(data)), keys };
+  if (/\.cases\.ya?ml$/i.test(file) || (key === "cases" && has("expect"))) {
+    const withLine = (entry: Entry, index: number) => ({ ...entry, line: source.lineOf(["cases", index]) });
+    return () => source.validate([], () => parseOwn(source.data)).map(withLine);
   }
-  if (has("check") && has("case_type", "baseline_pass")) return parseWith(parseEvaluationFile);
-  if (has("query") && has("should_trigger")) return parseWith(parseTriggerSet);
-  if (has("judge")) return parseWith(parseTaskSuite);
-  if (has("vars", "assert")) return parseWith(() => parsePromptfoo(list, data, path, skillName));
-  if (has("prompt") && (key === "evals" || has("assertions", "expectations", "expected_output"))) {
-    return parseWith(parseEvalsJson);
+  if (file.endsWith("/case.yaml") && says("schema_version", "execution")) return () => readClaudeCase(reader);
+  if (key === "stimuli") return () => readVally(source, reader);
+  if (key === "scenarios" && has("prompt")) return () => parseScenarios(source, reader);
+  if (has("check") && has("case_type", "baseline_pass"))
+    return () => source.validate(keys, () => parseEvaluationFile(list));
+  if (has("expected_behavior") || says("expected_behavior")) return () => parseExpectedBehavior(source, keys, reader);
+  if (has("judge")) return () => parseTaskSuite(source, keys);
+  if (
+    has("vars", "assert") ||
+    (key === "scenarios" && has("config")) ||
+    (says("tests", "scenarios") && says("prompts", "providers", "defaultTest"))
+  ) {
+    return () => readPromptfoo(source, reader);
   }
-  if ("stimuli" in top) return { unsupported: "Vally evaluations (stimuli and graders) are not supported." };
-  if (key === "tests" && "prompts" in top) {
-    return { unsupported: "promptfoo's file:// tests are not followed. Name those files in a configured glob." };
+  if (has("query") && has("should_trigger")) return () => parseTriggerSet(source, keys);
+  if (has("prompt") && (key === "evals" || has("assertions", "expectations", "expected_output", "should_trigger"))) {
+    return () => parseEvalsJson(source, keys, reader);
   }
-  return { unsupported: "It holds no cases in a format that skillmend knows." };
+  if (says("should_trigger_prompts", "should_not_trigger_prompts")) return () => parseTriggerPrompts(source);
+  if (key === "tasks" && typeof items[0] === "string") return () => readWazaSuite(source, reader);
+  if (says("inputs") && says("expected", "graders")) return () => readWazaTask(source, reader);
+  const isEmpty = Object.values(top).every((value) => typeof value !== "object" || JSON.stringify(value) === "[]");
+  if (key && Array.isArray(list) && isEmpty) return () => [];
+  throw new BrokenFile(file, 1, `It holds no cases in a format that skillmend knows. ${REMEDY}`);
 }

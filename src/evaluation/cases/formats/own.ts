@@ -1,7 +1,6 @@
 import type * as z from "zod";
 import { caseFileSchema, type Check, type Entry } from "../case.ts";
-import { contains, equals, fileCheck, matches, ran, rubric, unknownCheck, unsupported } from "../checks.ts";
-import { isInputName } from "../inputs.ts";
+import { changed, contains, equals, fileCheck, matches, ran, rubric, unknownCheck, unsupported } from "../checks.ts";
 
 type Expectation = NonNullable<z.infer<typeof caseFileSchema>["cases"][number]["expect"]>[number];
 
@@ -12,10 +11,9 @@ export function parseOwn(data: unknown): Entry[] {
     if (checks.length > 0 && each.should_trigger !== undefined)
       checks.push(unsupported("both expect and should_trigger"));
     const inputs = Object.entries(each.files ?? {}).map(([name, text]) => ({ name, bytes: Buffer.from(text) }));
-    if (!inputs.every(({ name }) => isInputName(name))) checks.push(unsupported("an input file outside its folder"));
     const [prompt = "", ...laterTurns] = each.turns ?? [each.prompt ?? ""];
     return {
-      id: each.id,
+      id: each.id ?? each.description,
       type: each.type ?? (each.should_trigger === false ? "neighbor" : "normal"),
       critical: each.critical,
       modelWritten: model_written,
@@ -59,6 +57,8 @@ function checksOf(expectation: Expectation): Check[] {
       }
       case "no_file":
         return fileCheck(text, [], true);
+      case "unchanged":
+        return changed(text, { negated: true });
       case "command":
         return { kind: "command", command: text, exitCode: 0, output: [] };
       case "ran":

@@ -1,90 +1,135 @@
+import { posix } from "node:path";
 import * as z from "zod";
+import { LIMITS } from "../../../records/limits.ts";
 import { textSchema, type Check, type Entry } from "../case.ts";
-import { contains, equals, matches, rubric, startsWith, unknownCheck, unsupported } from "../checks.ts";
-
-const PROMPT_VARIABLES = ["prompt", "query", "question", "input", "message", "request", "task"];
-const VARIABLE = /\{\{ ?(\w+) ?\}\}/g;
-/** Content that promptfoo would load or compute. */
-const DYNAMIC = /^file:\/\/|\{%/;
-
-const assertionSchema = z.object({
-  type: z.string().default("$ref"),
-  value: z.unknown().optional(),
-  transform: z.unknown().optional(),
-});
-type Assertion = z.infer<typeof assertionSchema>;
+import { unsupported } from "../checks.ts";
+import { BrokenFile, type Source } from "../document.ts";
+import { foldersAbove } from "../places.ts";
+import type { Reader } from "../reader.ts";
+import { parseAt, settings } from "./fields.ts";
+import { assertionSchema, checksOf, routeOf } from "./promptfoo-assertions.ts";
+import { expand, fill, pathIn, promptAmong, readPrompts, readVariables } from "./promptfoo-text.ts";
 
 const testSchema = z.object({
-  vars: z.record(z.string(), z.unknown()).default({}),
+  description: textSchema.optional(),
+  vars: z.union([z.string(), z.record(z.string(), z.unknown())]).default({}),
   assert: z.array(assertionSchema).default([]),
-  metadata: z.object({ type: z.unknown().optional() }).optional(),
-  options: z.object({ transform: z.unknown().optional() }).optional(),
+  metadata: z.looseObject({}).optional(),
+  options: z
+    .object({ prefix: z.string(), suffix: z.string(), disableVarExpansion: z.boolean() })
+    .partial()
+    .extend(settings("provider", "runSerially"))
+    .optional(),
+  ...settings("threshold", "provider", "providers"),
 });
-type Test = z.infer<typeof testSchema>;
 
-const configSchema = z.object({ prompts: z.unknown().optional(), defaultTest: testSchema.prefault({}) });
+const configSchema = z.object({
+  scenarios: z.array(z.object(settings("config", "tests"))).default([]),
+  ...settings("prompts", "tests", "defaultTest", "providers", "targets", "assertionTemplates", "derivedMetrics"),
+  ...settings("env", "outputPath", "sharing", "evaluateOptions", "commandLineOptions", "writeLatestResults", "tracing"),
+});
 
-/** A promptfoo configuration, or a bare list of its tests. */
-export function parsePromptfoo(list: unknown, data: unknown, path: string, skillName: string): Entry[] {
-  const { prompts, defaultTest } = configSchema.parse(Array.isArray(data) ? {} : data);
-  const [template] = [prompts].flat();
-  return z
-    .array(z.union([z.string(), testSchema]))
-    .parse(list)
-    .map((own) => {
-      if (typeof own === "string") return { prompt: own, checks: [unsupported("its tests in another file")] };
-      const vars = { ...defaultTest.vars, ...own.vars };
-      const test = { ...defaultTest, ...own, vars, assert: [...defaultTest.assert, ...own.assert] };
-      const prompt = template === undefined ? promptAmong(vars) : fill(template, vars);
-      if (!prompt) return { prompt: "", checks: [unsupported("a prompt that is not plain text")] };
-      const route = routeOf(test, path);
-      if (route) return { prompt, trigger: route.value === skillName };
-      if (test.options?.transform) return { prompt, checks: [unsupported("a transform")] };
-      return { prompt, checks: test.assert.flatMap((assertion) => checksOf(assertion, vars)) };
-    });
+interface Test extends z.infer<typeof testSchema> {
+  unknown: Check[];
+  file: string;
+  line: number;
 }
 
-function promptAmong(vars: Test["vars"]): string | null {
-  const names = Object.keys(vars);
-  const name = names.length === 1 ? names[0] : PROMPT_VARIABLES.find((each) => each in vars);
-  return name === undefined ? null : plainText(vars[name]);
+/** A promptfoo configuration; or a bare list of its tests, under the configuration above it that includes it. */
+export async function readPromptfoo(source: Source, reader: Reader): Promise<Entry[]> {
+  const isList = Array.isArray(source.data);
+  const config = isList ? await findConfig(reader) : { source, file: reader.file };
+  const folder = posix.dirname(config?.file ?? reader.file);
+  const { value, unknown } = config ? parseAt(config.source, [], configSchema) : { value: null, unknown: [] };
+  const testsAt = async (...keys: PropertyKey[]) => (config ? readTests(config.source, config.file, keys, reader) : []);
+  const defaults = await testsAt("defaultTest");
+  const rows = (isList ? await readTests(source, reader.file, [], reader) : await testsAt("tests")).map((test) => [
+    test,
+  ]);
+  for (const index of isList ? [] : (value?.scenarios.keys() ?? [])) {
+    const [settings, tests] = [await testsAt("scenarios", index, "config"), await testsAt("scenarios", index, "tests")];
+    refuseOver(rows.length + settings.length * tests.length, reader);
+    rows.push(...settings.flatMap((one) => (tests.length > 0 ? tests.map((test) => [one, test]) : [[one]])));
+  }
+  const templates = await readPrompts(value?.prompts, folder, reader);
+  const entries: Entry[] = [];
+  for (const row of rows) {
+    const layers = [...defaults, ...row];
+    const options = Object.assign({}, ...layers.map((test) => test.options)) as NonNullable<Test["options"]>;
+    const variables = await readVariables(
+      layers.map((test) => test.vars),
+      folder,
+      reader,
+    );
+    const assertions = layers.flatMap((test) => test.assert);
+    const { file, line, metadata } = row.at(-1)!;
+    const name = row.flatMap((test) => test.description ?? []).join(": ");
+    const versions = options.disableVarExpansion ? [variables] : expand(variables);
+    refuseOver(entries.length + versions.length * templates.length, reader);
+    const pairs = templates.flatMap((template) => versions.map((vars) => ({ template, vars })));
+    for (const [index, { template, vars }] of pairs.entries()) {
+      const text = template === undefined ? promptAmong(vars) : fill(template, vars);
+      const trigger = routeOf(metadata?.type ?? posix.basename(file), assertions, vars, reader.skill.name);
+      const checks = trigger === null ? await checksOf(assertions, vars, folder, reader) : [];
+      if (!text) checks.push(unsupported("a prompt that is not plain text, or whose file or variable is missing"));
+      entries.push({
+        id: name ? `${name.slice(0, 90)}${pairs.length > 1 ? ` (${index + 1})` : ""}` : undefined,
+        file,
+        line,
+        prompt: `${options.prefix ?? ""}${text ?? ""}${options.suffix ?? ""}`,
+        trigger,
+        checks: [...checks, ...unknown, ...layers.flatMap((test) => test.unknown)],
+      });
+    }
+  }
+  return entries;
 }
 
-function plainText(value: unknown): string | null {
-  const text = textSchema.safeParse(value).data;
-  return text === undefined || DYNAMIC.test(text) ? null : text;
+function refuseOver(count: number, { file }: Reader): void {
+  if (count > LIMITS.casesPerSkill)
+    throw new BrokenFile(file, 1, `It makes over ${LIMITS.casesPerSkill} cases. Remove some`);
 }
 
-/** Null where the template needs more than its variables put in. */
-function fill(template: unknown, vars: Test["vars"]): string | null {
-  const text = plainText(template);
-  if (text === null || text.replace(VARIABLE, "").includes("{{")) return null;
-  if ([...text.matchAll(VARIABLE)].some(([, name = ""]) => plainText(vars[name]) === null)) return null;
-  return text.replace(VARIABLE, (_, name: string) => String(vars[name]));
+/** A test, a list, or the name of files that hold one. Such a file names no further ones. */
+async function readTests(
+  source: Source,
+  file: string,
+  keys: PropertyKey[],
+  reader: Reader,
+  isPart = false,
+): Promise<Test[]> {
+  const { value } = parseAt(source, keys, z.unknown());
+  if (Array.isArray(value)) {
+    refuseOver(value.length, reader);
+    return (
+      await Promise.all(value.map((_, index) => readTests(source, file, [...keys, index], reader, isPart)))
+    ).flat();
+  }
+  if (typeof value === "string" && !isPart) {
+    if (!/\.(?:jsonl?|ya?ml|\*)$|\*$/i.test(value)) {
+      throw new BrokenFile(
+        file,
+        source.lineOf(keys),
+        "Tests are read only from JSON and YAML files. Move them into one",
+      );
+    }
+    const paths = await reader.includeAll(posix.relative(reader.folder, `${posix.dirname(file)}/${pathIn(value)}`));
+    return (
+      await Promise.all(paths.map(async (path) => readTests(await reader.parse(path), path, [], reader, true)))
+    ).flat();
+  }
+  if (JSON.stringify(value) === "{}" && typeof keys.at(-1) !== "number") return [];
+  const test = parseAt(source, keys, testSchema);
+  return [{ ...test.value, unknown: test.unknown, file, line: source.lineOf(keys) }];
 }
 
-/** A routing test expects the name of the skill that should be chosen. */
-function routeOf({ metadata, assert }: Test, path: string): Assertion | undefined {
-  const label = typeof metadata?.type === "string" ? metadata.type : path.slice(path.lastIndexOf("/") + 1);
-  return /trigger|routing/i.test(label) && assert.length === 1
-    ? assert.find(({ type }) => type === "equals")
-    : undefined;
-}
-
-function checksOf({ type, value, transform }: Assertion, vars: Test["vars"]): Check[] {
-  if (transform) return [unsupported("a transform")];
-  if (type === "is-json" && value === undefined) return [{ kind: "json" }];
-  const negated = type.startsWith("not-");
-  const name = negated ? type.slice(4) : type;
-  const values = typeof value === "string" && /-a(?:ny|ll)$/.test(name) ? value.split(/, ?/) : [value].flat();
-  const texts = values.map((each) => fill(each, vars));
-  if (!texts.every((text) => text !== null)) return [unknownCheck(type)];
-  const ignoreCase = name.startsWith("icontains");
-  if (/^i?contains(?:-any)?$/.test(name)) return [contains(texts, { ignoreCase, negated })];
-  if (/^i?contains-all$/.test(type)) return texts.map((text) => contains([text], { ignoreCase }));
-  if (name === "equals") return texts.map((text) => equals(text, negated));
-  if (name === "starts-with") return texts.map((text) => startsWith(text, negated));
-  if (name === "regex") return texts.map((text) => matches(text, negated));
-  if (["llm-rubric", "g-eval", "model-graded-closedqa"].includes(type)) return texts.map(rubric);
-  return [unknownCheck(type)];
+async function findConfig(reader: Reader): Promise<{ source: Source; file: string } | null> {
+  for (const folder of [...foldersAbove(reader.file), "."]) {
+    for (const file of reader.match("promptfooconfig*.{yaml,yml,json}", folder)) {
+      const source = await reader.parse(file);
+      const globs = [parseAt(source, ["tests"], z.unknown()).value].flat().filter((each) => typeof each === "string");
+      if (globs.some((glob) => reader.match(pathIn(glob), folder).includes(reader.file))) return { source, file };
+    }
+  }
+  return null;
 }

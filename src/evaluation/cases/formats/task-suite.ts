@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { textSchema, type Check, type Entry } from "../case.ts";
 import { contains, rubric, unknownCheck } from "../checks.ts";
+import type { Source } from "../document.ts";
+import { mapItems, settings, unknownAround } from "./fields.ts";
 
 const judgeSchema = z.object({
   type: z.string(),
@@ -9,12 +11,17 @@ const judgeSchema = z.object({
   pass_threshold: z.coerce.number().optional(),
 });
 
-const taskSchema = z.object({ id: textSchema.optional(), prompt: textSchema, judge: judgeSchema });
+const taskSchema = z.object({
+  id: textSchema.optional(),
+  prompt: textSchema,
+  judge: judgeSchema,
+  ...settings("timeout_seconds"),
+});
 
 /** `task_suite.yaml`. Its keywords match in any letter case. */
-export function parseTaskSuite(list: unknown): Entry[] {
-  const tasks = z.array(taskSchema).parse(list);
-  return tasks.map(({ id, prompt, judge }) => ({ id, prompt, checks: checksOf(judge) }));
+export function parseTaskSuite(source: Source, keys: string[]): Entry[] {
+  const toEntry = ({ id, prompt, judge }: z.infer<typeof taskSchema>) => ({ id, prompt, checks: checksOf(judge) });
+  return mapItems(source, keys, taskSchema, toEntry, unknownAround(source, keys));
 }
 
 function checksOf(judge: z.infer<typeof judgeSchema>): Check[] {

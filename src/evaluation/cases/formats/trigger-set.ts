@@ -1,10 +1,33 @@
 import * as z from "zod";
 import { textSchema, type Entry } from "../case.ts";
+import type { Source } from "../document.ts";
+import { mapItems, parseAt, settings, unknownAround } from "./fields.ts";
 
 const querySchema = z.object({ id: textSchema.optional(), query: textSchema, should_trigger: z.boolean() });
+const promptSchema = z.union([textSchema, z.object({ prompt: textSchema, ...settings("confidence") })]);
+const listsSchema = z.object(settings("should_trigger_prompts", "should_not_trigger_prompts"));
 
 /** Queries that should, or should not, select the skill. */
-export function parseTriggerSet(list: unknown): Entry[] {
-  const queries = z.array(querySchema).parse(list);
-  return queries.map(({ id, query, should_trigger }) => ({ id, prompt: query, trigger: should_trigger }));
+export function parseTriggerSet(source: Source, keys: string[]): Entry[] {
+  const toEntry = ({ id, query, should_trigger }: z.infer<typeof querySchema>) => ({
+    id,
+    prompt: query,
+    trigger: should_trigger,
+  });
+  return mapItems(source, keys, querySchema, toEntry, unknownAround(source, keys));
+}
+
+/** waza's `trigger_tests.yaml`. */
+export function parseTriggerPrompts(source: Source): Entry[] {
+  const { value, unknown } = parseAt(source, [], listsSchema);
+  return Object.keys(value).flatMap((key) => {
+    const trigger = key === "should_trigger_prompts";
+    const toEntry = (item: z.infer<typeof promptSchema>) => ({ prompt: typeof item === "string" ? item : item.prompt });
+    const entries = mapItems(source, [key], promptSchema, toEntry, unknown);
+    return entries.map((entry, index) => ({
+      ...entry,
+      trigger,
+      id: `should-${trigger ? "" : "not-"}trigger-${index + 1}`,
+    }));
+  });
 }
