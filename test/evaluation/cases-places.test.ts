@@ -52,6 +52,7 @@ describe("a file in no known format", () => {
 
   it.each([
     `${MENU}/evals/suite.yaml`,
+    `${MENU}/evals/golden.json`,
     `${MENU}/evals/cases.csv`,
     `${MENU}/evaluations/a.json`,
     `${MENU}/tests/cases.yaml`,

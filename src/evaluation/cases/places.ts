@@ -14,6 +14,7 @@ const FIXTURE_FOLDER = /(?:^|\/)(?:files|fixtures?|inputs?|mocks|node_modules)\/
 /** What graders use, and what earlier runs left. */
 const ANSWERS =
   /(?:^|\/)(?:(?:graders?|golden|snapshots?|solutions?|outputs?|results?)(?:\/|\.\w+$)|expected(?:[/._-]|$))/i;
+const RESULTS_FOLDER = /(?:^|\/)(?:graders|expected|snapshots|outputs?|results?)\//i;
 const RESULTS_OR_SETTINGS =
   /(?:^|[._-])(?:results?|outputs?|reports?|benchmark|grading|timing|metrics|history|feedback|metadata|expected|config|settings|schema|lock)(?:[._-][^/]*)?\.\w+$/i;
 const TOOLING = /(?:^|\/)(?:(?:package|tsconfig)[^/]*|\.[^/]*)$/i;
@@ -37,7 +38,7 @@ export function holdsAnswers(inside: string): boolean {
 
 /** What lies around cases: their inputs, their graders, the output of earlier runs, and tooling. */
 export function liesNearCases(inside: string): boolean {
-  return isFixture(inside) || holdsAnswers(inside) || TOOLING.test(inside);
+  return isFixture(inside) || RESULTS_FOLDER.test(inside) || TOOLING.test(inside);
 }
 
 /** Whether a file that was found for a skill must hold cases, as against being data that might. */

@@ -15,6 +15,9 @@ import type { Reader } from "../reader.ts";
 import { settings } from "./fields.ts";
 import { fill, readValue, type Variables } from "./promptfoo-text.ts";
 
+const ON_TEXT =
+  /^(?:i?contains(?:-any|-all)?|equals|starts-with|regex|skill-used|llm-rubric|g-eval|model-graded-closedqa)$/;
+
 const singleSchema = z.object({
   type: z.string().default("$ref"),
   value: z.unknown().optional(),
@@ -58,6 +61,7 @@ function checksOfOne({ type, value, threshold }: Assertion, vars: Variables): Ch
   if (type === "latency" && threshold !== undefined) return atMost("milliseconds", threshold);
   const negated = type.startsWith("not-");
   const name = negated ? type.slice(4) : type;
+  if (!ON_TEXT.test(name)) return [unknownCheck(type)];
   const filled = [value].flat().map((each) => fill(each, vars));
   if (filled.length === 0 || !filled.every((text) => text !== null)) {
     return [unsupported(`a check of type "${type.slice(0, 40)}" whose value is not plain text`)];
@@ -71,6 +75,5 @@ function checksOfOne({ type, value, threshold }: Assertion, vars: Variables): Ch
   if (name === "starts-with") return texts.map((text) => startsWith(text, negated));
   if (name === "regex") return texts.map((text) => matches(text, negated));
   if (name === "skill-used") return texts.map((text) => skillLoaded(text, negated));
-  if (["llm-rubric", "g-eval", "model-graded-closedqa"].includes(type)) return texts.map(rubric);
-  return [unknownCheck(type)];
+  return negated ? [unknownCheck(type)] : texts.map(rubric);
 }

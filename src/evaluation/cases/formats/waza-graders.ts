@@ -4,7 +4,7 @@ import { atMost, contains, escapePattern, fileCheck, matches, rubric, skillLoade
 import { toolCalls, toolOrder, toolsUsed } from "../tools.ts";
 import { countSchema, mapping, settings, textsSchema as texts, type Mapping } from "./fields.ts";
 
-const LENGTH = /^len\(output\) ?([<>]=?) ?(\d+)$/;
+const LENGTH = /^len\(output(?:\.strip\(\))?\) ?([<>]=?) ?(\d+)$/;
 const MEMBERSHIP = /^(['"])([^'"\\]+)\1 (not )?in output(\.lower\(\))?$/;
 
 const toolFields = { required_tools: texts, forbidden_tools: texts };
