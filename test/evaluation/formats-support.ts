@@ -11,12 +11,12 @@ export const MENU = "skills/menu";
 
 /** A repository with the skills menu and bike. Data is written as its file's name says; `.sh` files are executable. */
 export function repositoryOf(contents: Record<string, unknown>) {
-  const written = Object.entries(contents).map(([path, data]) => {
+  const written = Object.entries(contents).map(([path, data]): [string, unknown] => {
     if (typeof data === "string" || Buffer.isBuffer(data) || Object.hasOwn(data as object, "link")) return [path, data];
     return [path, path.endsWith(".json") ? JSON.stringify(data, null, 2) : stringify(data)];
   });
   const all = { [`${MENU}/SKILL.md`]: "Plan dinners.", "skills/bike/SKILL.md": "", ...Object.fromEntries(written) };
-  return { ...memoryFiles(all as Record<string, string>), isExecutable: (path: string) => path.endsWith(".sh") };
+  return { ...memoryFiles(all), isExecutable: (path: string) => path.endsWith(".sh") };
 }
 
 export function loadFrom(contents: Record<string, unknown>, skill = MENU) {

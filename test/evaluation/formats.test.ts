@@ -1,9 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { openSandbox } from "../../src/evaluation/sandboxes/open.ts";
 import { MENU, inputsOf, loadFrom, passes, sentencesOf, tool } from "./formats-support.ts";
 
 const has = (value: string) => ({ type: "output_contains", value });
@@ -297,11 +294,11 @@ describe("claude plugin eval", () => {
       "evals/a/make.sh": 'cp "$(dirname "$0")"/data/* . && ls "$(dirname "$0")" > seen',
       "evals/a/data/it's.txt": "rice",
     });
-    const folder = mkdtempSync(join(tmpdir(), "scaffold-"));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
-    execFileSync("bash", ["-c", cases[0]!.setup!.replace("/tmp/", `${folder}/`)], { cwd: folder });
-    const read = (name: string) => readFileSync(join(folder, name), "utf8");
-    expect([read("it's.txt"), read("seen"), cases[0]!.inputs]).toEqual(["rice", "data\nmake.sh\n", []]);
+    const sandbox = await openSandbox("virtual", { stubs: {}, onDisk: false });
+    onTestFinished(() => sandbox.close());
+    expect(await sandbox.exec(cases[0]!.setup!, 20)).toMatchObject({ exitCode: 0, stderr: "" });
+    const { stdout } = await sandbox.exec("cat it* seen; ls; ls /tmp/scaffold", 20);
+    expect([stdout, cases[0]!.inputs]).toEqual(["ricedata\nmake.sh\nit's.txt\nseen\n", []]);
   });
 });
 

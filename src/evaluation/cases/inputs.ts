@@ -10,7 +10,7 @@ import { renderScaffold } from "./scaffold.ts";
 /** Parts that leave the workspace, or land on the skill under test. */
 const FORBIDDEN_PART = /^(?:\.{0,2}|\.git|\.agents|\.claude)$/i;
 
-export function isInputName(name: string): boolean {
+function isInputName(name: string): boolean {
   return !/[\\:\p{Cc}]/u.test(name) && !name.split("/").some((part) => FORBIDDEN_PART.test(part));
 }
 

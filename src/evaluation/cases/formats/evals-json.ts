@@ -41,7 +41,7 @@ export function parseEvalsJson(source: Source, keys: string[], { skill, folder }
     const trigger = checks.length === 0 ? each.should_trigger : undefined;
     if (checks.length > 0 && each.should_trigger !== undefined) checks.push(skillLoaded(null, !each.should_trigger));
     const name = each.name ?? each.eval_name ?? each.description;
-    const id = /^\d*$/.test(each.id ?? "") ? (name ?? each.id?.replace(/^/, "eval-")) : each.id;
+    const id = /^\d*(?:\.0)?$/.test(each.id ?? "") ? (name ?? each.id?.replace(/^(\d+).*/, "eval-$1")) : each.id;
     const fixtures = namedFixtures(each.files, [folderOf(skill), folder, "."]);
     return { id, type: each.type, critical: each.critical, prompt: each.prompt, checks, trigger, fixtures };
   };

@@ -5,7 +5,7 @@ import type { Source } from "../document.ts";
 
 /** Keys that only describe or weigh, in any format. Those that start with `_`, `$`, `//` or `x-` are comments. */
 const DESCRIPTIVE =
-  /^(?:_|\$(?:schema|comment)|\/\/|x-)|^(?:id|name|title|label|description|summary|notes?|comments?|reason|rationale|tags|labels|category|difficulty|priority|weight|source|authors?|metadata|version|schema_?version|skill|skill_name|skill_id)$/i;
+  /^(?:_|\$(?:schema|comment)|\/\/|x-)|^(?:id|name|title|label|description|summary|notes?|remarks?|comments?|reason|rationale|tags|labels|category|difficulty|priority|weight|source|authors?|metadata|version|schema_?version|skill|skill_name|skill_id)$/i;
 
 export const textsSchema = z.array(textSchema).default([]);
 /** One text, or a list. */
