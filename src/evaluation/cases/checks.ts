@@ -58,7 +58,7 @@ export function atMost(measure: "steps" | "tokens" | "milliseconds", count: numb
 
 export const ANSWERED: Check = { kind: "min_chars", count: 1 };
 
-function isTextCheck(check: Check): check is TextCheck {
+export function isTextCheck(check: Check): check is TextCheck {
   return ["contains", "matches", "min_chars", "max_chars", "json"].includes(check.kind);
 }
 
