@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { openSandbox } from "../../src/evaluation/sandboxes/open.ts";
+import { shorten } from "../../src/evaluation/transcript.ts";
+import { LIMITS } from "../../src/records/limits.ts";
 import { MENU, inputsOf, loadFrom, passes, sentencesOf, tool } from "./formats-support.ts";
 
 const has = (value: string) => ({ type: "output_contains", value });
@@ -424,4 +426,20 @@ it("gives cases or a fault, and never throws, whichever value of a file is repla
     }),
     { numRuns: 300 },
   );
+});
+
+it("does not take a shortened record of changes as proof that something was left alone", async () => {
+  const graders = [{ type: "diff-not-contains", config: { value: "pork" } }];
+  const { cases } = await loadFrom({ "evals/menu/eval.yaml": { stimuli: [{ prompt: "p", graders }] } });
+  const change = { path: "a", status: "added" as const, diff: "+rice" };
+  const records = [
+    [change],
+    [{ ...change, diff: shorten("+rice pork rice", 4) }],
+    Array.from({ length: LIMITS.changesPerRun }, () => change),
+  ];
+  expect(await Promise.all(records.map((changes) => passes(cases[0]!, "ok", { changes })))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { LIMITS } from "../../records/limits.ts";
 import type { WorkspaceChange } from "../../records/run.ts";
 import type { Check } from "../cases/case.ts";
 import type { Sandbox, Snapshot } from "../sandboxes/sandbox.ts";
@@ -31,6 +32,10 @@ export function checkChanged(check: Extract<Check, { kind: "changed" }>, changes
       (!check.added || status === "added") &&
       check.diff.every((one) => checkText(one, diff, "").passed),
   );
+  const isShortened = check.diff.length > 0 && changes.some(({ diff }) => /^\(\d+ characters left out\)$/m.test(diff));
+  if (!found && (isShortened || changes.length >= LIMITS.changesPerRun)) {
+    return { passed: false, why: "It changed too much to tell." };
+  }
   const why = found ? `It ${found.status} ${found.path}.` : `It ${check.added ? "added" : "changed"} no such file.`;
   return { passed: (found !== undefined) !== check.negated, why };
 }
