@@ -82,7 +82,8 @@ function completions(step: Step, id: string): Event[] {
   const reason = call ? "tool_calls" : isRefused(step) ? "content_filter" : "stop";
   const usage = { prompt_tokens: INPUT, completion_tokens: OUTPUT, total_tokens: TOKENS_PER_CALL };
   return [
-    { ...chunk, choices: [{ index: 0, delta: { role: "assistant", content: textOf(step), tool_calls: calls } }] },
+    { ...chunk, choices: [{ index: 0, delta: { role: "assistant", content: textOf(step)?.slice(0, 9) } }] },
+    { ...chunk, choices: [{ index: 0, delta: { content: textOf(step)?.slice(9), tool_calls: calls } }] },
     { ...chunk, choices: [{ index: 0, delta: {}, finish_reason: reason }], usage },
   ];
 }

@@ -14,7 +14,7 @@ import { PROXY_URL } from "./proxy/bridge.ts";
 import { isRejection, unavailable, type Forwarded } from "./proxy/forward.ts";
 import { openProxy } from "./proxy/proxy.ts";
 import { withSkill } from "./told.ts";
-import { decideEnd, quoteFailure, REFUSED, type Stop, type TurnFacts } from "./turn.ts";
+import { decideEnd, quoteFailure, REFUSED, withAnswer, type Stop, type TurnFacts } from "./turn.ts";
 
 const ONE_CALL = { calls: 1, tokens: 0 };
 
@@ -98,7 +98,11 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
     const end = decideEnd(facts);
     if (end instanceof Error || end.end !== "done") await logWords(task, name, quoteFailure(facts));
     if (end instanceof Error) throw end;
-    return { ...end, events: [...loaded, ...events], lacks: end.lacks ?? (await sandbox.takeLacks?.()) };
+    return {
+      ...end,
+      events: [...loaded, ...(end.end === "done" && !stopped ? withAnswer(events) : events)],
+      lacks: end.lacks ?? (await sandbox.takeLacks?.()),
+    };
   }
 
   async function kill(): Promise<void> {

@@ -1,4 +1,5 @@
 import { SkillmendError } from "../../records/errors.ts";
+import type { TranscriptEvent } from "../../records/run.ts";
 import type { Turn } from "./agent.ts";
 import { Exited } from "./channel.ts";
 import type { Ending } from "./drivers/driver.ts";
@@ -18,6 +19,12 @@ export interface TurnFacts {
 }
 
 export const REFUSED: Stop = { end: "no_reply", reason: "The model refused, or its provider filtered the reply." };
+
+/** Where the agent ends without a word, what it said on the way must not be taken for its answer. */
+export function withAnswer(events: TranscriptEvent[]): TranscriptEvent[] {
+  const hasNarration = events.at(-1)?.type !== "assistant" && events.some(({ type }) => type === "assistant");
+  return hasNarration ? [...events, { type: "assistant", text: "" }] : events;
+}
 
 export function quoteFailure({ outcome, lastCall }: TurnFacts): string {
   if (lastCall?.end === "failed") return lastCall.said;

@@ -26,22 +26,33 @@ const METHOD_NOT_FOUND = -32601;
 
 /** A client of the Agent Client Protocol that offers the agent no files and no terminal of its own. */
 export function overAcp(program: AcpProgram, invoke: Driver["invoke"]): Driver {
-  return { invoke, connect, read: (lines) => readAcpEvents(program, lines) };
+  return {
+    invoke,
+    connect: (start, setting) => connect(program, start, setting),
+    read: (lines) => readAcpEvents(program, lines),
+  };
 }
 
-function connect(start: () => Promise<Channel>, setting: Setting): (text: string) => Promise<Ending> {
+function connect(
+  program: AcpProgram,
+  start: () => Promise<Channel>,
+  setting: Setting,
+): (text: string) => Promise<Ending> {
   let channel: Channel;
   let sessionId: string | undefined;
   let requests = 0;
   let denied = false;
+  let lastLine: unknown;
 
   async function request(method: string, params: object) {
     const id = ++requests;
     channel.write({ jsonrpc: "2.0", id, method, params });
     for (;;) {
-      const message = messageSchema.safeParse(await channel.next()).data;
+      const line = await channel.next();
+      const message = messageSchema.safeParse(line).data;
       if (message?.method) channel.write({ jsonrpc: "2.0", id: message.id, ...answer(message.params) });
       else if (message?.id === id) return message;
+      lastLine = line;
     }
   }
 
@@ -65,6 +76,9 @@ function connect(start: () => Promise<Channel>, setting: Setting): (text: string
       if (!sessionId) return { end: "error", said: error?.message };
     }
     const { result, error } = await request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+    // Copilot ends such a turn as usual, with its provider's failure as the answer. A proxy sees that for itself.
+    const [last] = program === "copilot" && !setting.proxy ? readAcpEvents(program, [lastLine]) : [];
+    if (last?.type === "assistant" && /^Error: \S/.test(last.text)) return { end: "error", said: last.text };
     return { end: ENDS.get(result?.stopReason) ?? (denied ? "done" : "error"), said: error?.message, denied };
   };
 }

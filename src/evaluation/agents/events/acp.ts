@@ -23,13 +23,19 @@ const lineSchema = z.object({
   params: z.union([z.object({ update: updateSchema }), z.object({ toolCall: toolCallSchema })]),
 });
 
+const usageSchema = z.object({ params: z.object({ update: z.object({ sessionUpdate: z.literal("usage_update") }) }) });
+
 /** What the protocol leaves to each program. */
 interface Dialect {
   skillOf(call: ToolCall, input: Record<string, unknown>): unknown;
   exitCode: z.ZodType<number>;
+  /** The text is the program's own, and not the model's. `next` is the line after it. */
+  isNotice?(text: string, next: unknown): boolean;
 }
 
-const DIALECTS = {
+export type AcpProgram = "gemini" | "opencode" | "copilot";
+
+const DIALECTS: Record<AcpProgram, Dialect> = {
   gemini: {
     skillOf: ({ toolCallId, title }) => toolCallId.startsWith("activate_skill") && /^"(.+?)"/.exec(title ?? "")?.[1],
     exitCode: z.never(),
@@ -40,12 +46,15 @@ const DIALECTS = {
   },
   copilot: {
     skillOf: (_, { skill }) => skill,
+    // It reports its usage before each model call, and its notices come before that, or before a retry.
+    isNotice: (text, next) =>
+      text.startsWith("Info: Request failed") ||
+      (/^(?:Info|Warning): /.test(text) && usageSchema.safeParse(next).success),
     exitCode: z
       .object({ contents: z.tuple([z.object({ exitCode: z.int() })], z.unknown()) })
       .transform(({ contents }) => contents[0].exitCode),
   },
-} satisfies Record<string, Dialect>;
-export type AcpProgram = keyof typeof DIALECTS;
+};
 
 const KINDS = new Map<unknown, ToolEvent["kind"]>([
   ["execute", "command"],
@@ -59,10 +68,14 @@ const KINDS = new Map<unknown, ToolEvent["kind"]>([
 export function readAcpEvents(program: AcpProgram, lines: readonly unknown[]): TranscriptEvent[] {
   const steps: ({ text: string } | ToolCall)[] = [];
   const calls = new Map<string, ToolCall>();
-  for (const { params } of parseEach(lineSchema, lines)) {
+  const dialect = DIALECTS[program];
+  for (const [index, line] of lines.entries()) {
+    const params = lineSchema.safeParse(line).data?.params;
+    if (!params) continue;
     const update = "update" in params ? params.update : params.toolCall;
     const last = steps.at(-1);
     if (!("toolCallId" in update)) {
+      if (dialect.isNotice?.(update.content.text, lines[index + 1])) continue;
       if (last && "text" in last) last.text += update.content.text;
       else steps.push({ ...update.content });
     } else if (!calls.has(update.toolCallId)) {
@@ -74,7 +87,7 @@ export function readAcpEvents(program: AcpProgram, lines: readonly unknown[]): T
     }
   }
   return steps.flatMap((step): TranscriptEvent[] => {
-    if (!("text" in step)) return describeCall(DIALECTS[program], step);
+    if (!("text" in step)) return describeCall(dialect, step);
     return step.text.trim() ? [{ type: "assistant", text: step.text }] : [];
   });
 }
