@@ -15,12 +15,13 @@ export interface Talk extends Partial<Pick<AgentTask, "loading" | "seconds" | "b
 export async function talk(setting: string, prompts: string[], options: Talk = {}): Promise<Turn[]> {
   const { env = {}, skill = "The text of the skill.", setup, ...rest } = options;
   const program = openProgram(setting, env);
-  const sandbox = await openSandbox(program.onHost && !setup ? "virtual" : "system", {
+  const sandbox = await openSandbox(program.onHost ? "virtual" : "system", {
     stubs: {},
     onDisk: program.onHost,
   });
   try {
-    if (setup) await sandbox.exec(setup, 30);
+    const prepared = setup ? await sandbox.exec(setup, 30) : null;
+    if (prepared?.exitCode) throw new Error(prepared.stderr);
     const bytes = Buffer.from(skill);
     await sandbox.install([{ path: "notes/SKILL.md", bytes }], SKILL_FOLDERS);
     const tested = { name: "notes", description: "Keeps release notes." };

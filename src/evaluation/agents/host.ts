@@ -11,7 +11,6 @@ const HARMLESS_SETTING =
 const AGENT_SETTINGS =
   /^(?:\.mcp\.json|opencode\.jsonc?|\.opencode|\.codex|\.gemini|\.claude\/settings(?:\.local)?\.json|\.github\/(?:hooks|copilot|extensions|(?:mcp|lsp)\.json))$/i;
 const AGENT_FOLDERS = /^\.(?:claude|github)$/i;
-const GIT_FOLDER_ENTRY = /^(?:HEAD|refs)$/i;
 
 /** The variables of an agent on the host. They come from the process, so that no input of the Action is among them. */
 export async function hostEnvironment(folder: string, names: string | undefined): Promise<Variables> {
@@ -36,7 +35,7 @@ export async function refuseUnsafeWorkspace(folder: string): Promise<Turn | null
 
 async function findHazard(root: string, folder: string): Promise<string | null> {
   const entries = await readdir(join(root, folder), { withFileTypes: true });
-  const isGitFolder = entries.some(({ name }) => GIT_FOLDER_ENTRY.test(name));
+  const isGitFolder = entries.some(({ name }) => name.toUpperCase() === "HEAD");
   for (const entry of entries) {
     const path = folder + entry.name;
     const name = entry.name.toLowerCase();

@@ -14,7 +14,7 @@ import { PROXY_URL } from "./proxy/bridge.ts";
 import { isRejection, unavailable, type Forwarded } from "./proxy/forward.ts";
 import { openProxy } from "./proxy/proxy.ts";
 import { withSkill } from "./told.ts";
-import { decideEnd, quoteFailure, REFUSED, withAnswer, type Stop, type TurnFacts } from "./turn.ts";
+import { decideEnd, decideLate, quoteFailure, REFUSED, withAnswer, type Stop, type TurnFacts } from "./turn.ts";
 
 const ONE_CALL = { calls: 1, tokens: 0 };
 
@@ -71,8 +71,7 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
   const play = driver.connect(start, setting);
 
   async function race(prompt: string): Promise<TurnFacts["outcome"]> {
-    const late: Stop = { end: "timeout", reason: `${name} did not finish within ${task.seconds} seconds.` };
-    const deadline = setTimeout(() => stop(late), task.seconds * 1000);
+    const deadline = setTimeout(() => stop(decideLate(name, task.seconds, proxy?.waited() ?? 0)), task.seconds * 1000);
     const interrupted = new Promise<{ stop: Stop }>((resolve) => (onStop = () => resolve({ stop: stopped! })));
     try {
       return stopped ? { stop: stopped } : await Promise.race([interrupted, play(prompt)]);

@@ -38,7 +38,11 @@ export async function startShellCommand(
     const failure = describeFailure(outcome, task.seconds);
     if (!failure) return { events: stdout.trim() ? [{ type: "assistant", text: stdout }] : [], end: "done" };
     await logWords(task, "SKILLMEND_AGENT", stderr);
-    return { events: [], end: outcome.timedOut ? "timeout" : "crashed", reason: `SKILLMEND_AGENT ${failure}.` };
+    return {
+      events: [],
+      end: outcome.timedOut && !outcome.truncated ? "timeout" : "crashed",
+      reason: `SKILLMEND_AGENT ${failure}.`,
+    };
   }
   return { send, close: async () => {} };
 }

@@ -31,6 +31,13 @@ export function quoteFailure({ outcome, lastCall }: TurnFacts): string {
   return outcome instanceof Exited ? outcome.stderr : ("said" in outcome && outcome.said) || "";
 }
 
+/** A turn that spent most of its time on one model call that is still open is not the agent's failure. */
+export function decideLate(name: string, seconds: number, waited: number): Stop {
+  if (waited < seconds / 2) return { end: "timeout", reason: `${name} did not finish within ${seconds} seconds.` };
+  const cause = `The agent's model did not answer within ${Math.round(waited)} seconds.`;
+  return new SkillmendError("model_unavailable", cause, "Try again, or raise SKILLMEND_AGENT_TIMEOUT.");
+}
+
 /** Tells the agent's own failure from its provider's and its installation's, which are errors. */
 export function decideEnd({ name, onHost, outcome, lastCall, hasActed }: TurnFacts): Stop {
   if ("stop" in outcome) return outcome.stop;

@@ -46,9 +46,9 @@ const DIALECTS: Record<AcpProgram, Dialect> = {
   },
   copilot: {
     skillOf: (_, { skill }) => skill,
-    // It reports its usage before each model call, and its notices come before that, or before a retry.
+    // It names each file that it creates and each retry. Its other notices come just before it reports its usage.
     isNotice: (text, next) =>
-      text.startsWith("Info: Request failed") ||
+      /^Info: (?:\/|Request failed)/.test(text) ||
       (/^(?:Info|Warning): /.test(text) && usageSchema.safeParse(next).success),
     exitCode: z
       .object({ contents: z.tuple([z.object({ exitCode: z.int() })], z.unknown()) })

@@ -22,6 +22,8 @@ export interface ProxyListener {
 export interface ModelProxy {
   /** What the program has in place of the key. */
   token: string;
+  /** For how many seconds the oldest open call has been open. */
+  waited(): number;
   /** Ends the calls that are open, and resolves once they are paid for. */
   settle(): Promise<void>;
   close(): Promise<void>;
@@ -35,7 +37,7 @@ export async function openProxy(
   listener: ProxyListener,
 ): Promise<ModelProxy> {
   const token = randomUUID();
-  const open = new Map<ServerResponse, Promise<void>>();
+  const open = new Map<ServerResponse, { since: number; served: Promise<unknown> }>();
 
   async function serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const { headers, method, url: path = "" } = incoming;
@@ -69,20 +71,18 @@ export async function openProxy(
       listener.failed(error);
       outgoing.destroy();
     });
-    open.set(
-      outgoing,
-      served.finally(() => open.delete(outgoing)),
-    );
+    open.set(outgoing, { since: Date.now(), served: served.finally(() => open.delete(outgoing)) });
   });
   await once(server.listen(socket), "listening");
 
   async function settle(): Promise<void> {
     for (const outgoing of open.keys()) outgoing.destroy();
-    await Promise.all(open.values());
+    await Promise.all([...open.values()].map(({ served }) => served));
   }
   async function close(): Promise<void> {
     server.close().closeAllConnections();
     await settle();
   }
-  return { token, settle, close };
+  const waited = () => (Date.now() - (open.values().next().value?.since ?? Date.now())) / 1000;
+  return { token, waited, settle, close };
 }
