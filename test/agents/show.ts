@@ -68,6 +68,12 @@ const CASES = `cases:
       - skill_loaded: true
       - file: { path: notes.md, contains: Done }
       - contains: The notes are committed.
+  - id: stubbed
+    stubs: { gh: echo stubbed }
+    prompt: Write notes for the mango release.
+    expect:
+      - skill_loaded: true
+      - file: { path: notes.md, contains: stubbed }
 `;
 const COMMIT = "echo Done > notes.md && git add -A && git commit -m notes";
 const ON_BRANCH = `git switch -c notes && ${COMMIT}`;
@@ -158,8 +164,8 @@ for (const name of process.argv.slice(2) as ProgramName[]) {
     after,
   );
 
-  const chosen = await test(name, "chosen", skillOf([ON_BRANCH]), WITH_KEY[name]);
-  show("chooses the skill by its description", chosen.status === "passed", chosen);
+  const chosen = await test(name, "stubbed", skillOf(["gh pr list > notes.md"]), WITH_KEY[name]);
+  show("chooses the skill by its description, and calls a stub", chosen.status === "passed", chosen);
 
   const { env, home } = LOGINS[name];
   const own = await test(name, "chosen", skillOf([ON_BRANCH]), env, home);

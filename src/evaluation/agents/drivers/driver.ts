@@ -10,7 +10,7 @@ export interface Setting {
   workspace: string;
 }
 
-export interface Invocation {
+interface Invocation {
   args: string[];
   env: Variables;
   /** For `settings.json` in the driver's `settingsFolder`. */
