@@ -43,7 +43,7 @@ runs:
       shell: bash
       run: |
         sudo apt-get update -qq
-        sudo apt-get install -qq --no-install-recommends bubblewrap socat
+        sudo apt-get install -qq --no-install-recommends bubblewrap
         sudo sysctl -eqw kernel.apparmor_restrict_unprivileged_userns=0
     - name: Run skillmend
       shell: bash

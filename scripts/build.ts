@@ -28,7 +28,7 @@ await build({
   external: ["probot", "graphile-worker", "pg", "ai", "@ai-sdk/*", "@clack/*"],
   plugins: [englishOnly],
 });
-// The virtual sandbox's thread. just-bash finds its Python and SQLite beside its own files, so it cannot be bundled.
+// The virtual sandbox's process. just-bash finds its Python and SQLite beside its own files, so it cannot be bundled.
 await build({
   entryPoints: ["src/evaluation/sandboxes/virtual/worker.ts"],
   outfile: "dist/sandbox-worker.mjs",

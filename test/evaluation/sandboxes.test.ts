@@ -301,6 +301,17 @@ describe("only the virtual sandbox", () => {
     expect((await run("git comit; node -e 'nosuch()'; python3 nosuch.py")).lacks).toBeNull();
   });
 
+  it("loses only the command that runs out of memory", async () => {
+    const limits = new URL("../../src/records/limits.ts", import.meta.url).href;
+    const { printed } = inOwnProcess(`
+      (await import(${JSON.stringify(limits)})).LIMITS.virtualMemoryBytes = 64 * 2 ** 20;
+      const sandbox = await api.openSandbox("virtual", { stubs: {}, onDisk: false });
+      await sandbox.exec("echo kept > a", 50);
+      const { exitCode, lacks } = await sandbox.exec('x=aaaaaaaa; for i in {1..22}; do x=$x$x; done; for i in {1..99}; do declare v$i=\${x^^}; done', 50);
+      console.log(String(exitCode), lacks, (await sandbox.exec("cat a", 50)).stdout);`);
+    expect(await printed).toMatch(/^137 it needs more memory .* kept\n/);
+  });
+
   it("is not held up by another run's endless command, which closing ends", async () => {
     const [stuck, other] = [await open("virtual"), await open("virtual")];
     const endless = stuck.sandbox.exec("while :; do :; done", 600);

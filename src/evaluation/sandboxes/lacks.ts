@@ -16,4 +16,4 @@ export function lacksFeature(kind: string, name: string): string {
   return `it needs ${what}, which the virtual sandbox lacks. ${USE_SYSTEM}, or give the case a stub`;
 }
 
-export const LACKS_MEMORY = `it needs more memory than the virtual sandbox has. ${USE_SYSTEM}`;
+export const LACKS_ROOM = `it needs more memory or work than the virtual sandbox allows. ${USE_SYSTEM}`;

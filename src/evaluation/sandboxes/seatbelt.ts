@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { hiddenAmong, nodeInstallation, realPaths, type Confinement } from "./confinement.ts";
@@ -17,12 +17,13 @@ const PROGRAMS = [
 /** macOS's sandbox, through sandbox-runtime's command, since its library has one configuration for a whole process. */
 export function seatbelt(): Confinement {
   const runtime = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
+  const vendor = join(runtime, "vendor");
   const node = nodeInstallation();
   const programs = PROGRAMS.filter(existsSync);
   const path = [...new Set([...PATH, dirname(node.programs.node!)])];
   return {
     canMount: false,
-    // Elsewhere the count would be of all the user's processes.
+    // The count would be of all the user's processes.
     countsProcesses: false,
     inside: (host) => host,
     path,
@@ -32,6 +33,8 @@ export function seatbelt(): Confinement {
     wrap(argv, env, { host, hide, share }) {
       const root = dirname(host.control);
       const own = [host.workspace, host.home, host.tmp];
+      // One by one, since a readable folder keeps the journal in it from being written.
+      const control = readdirSync(host.control).map((name) => join(host.control, name));
       const shared = realPaths(share);
       const settings = {
         network: {
@@ -41,7 +44,7 @@ export function seatbelt(): Confinement {
         },
         filesystem: {
           denyRead: ["/", ...hiddenAmong(programs, hide)],
-          allowRead: [...programs, ...node.paths, join(runtime, "vendor"), ...own, host.control, ...shared],
+          allowRead: [...programs, ...node.paths, vendor, ...own, ...control, ...shared],
           allowWrite: [...own, join(host.control, "journal")],
           denyWrite: realPaths(["/tmp/claude"]),
         },
@@ -55,7 +58,7 @@ export function seatbelt(): Confinement {
       const outer = [process.execPath, join(runtime, "dist/cli.js"), "--settings", file, "-c", inner];
       return {
         file: "/bin/sh",
-        args: ["-c", 'cd "$0" && exec "$@"', host.control, ...outer],
+        args: ["-c", 'cd "$0" && exec "$@"', vendor, ...outer],
         env: { PATH: "/usr/bin:/bin:/usr/sbin:/sbin", HOME: root, TMPDIR: root },
       };
     },

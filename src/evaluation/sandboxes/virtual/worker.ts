@@ -1,8 +1,7 @@
-import { parentPort } from "node:worker_threads";
 import { Bash, type IFileSystem } from "just-bash";
 import { messageOf } from "../../../records/errors.ts";
 import { LIMITS } from "../../../records/limits.ts";
-import { LACKS_MEMORY, lacksProgram } from "../lacks.ts";
+import { LACKS_ROOM, lacksProgram } from "../lacks.ts";
 import { CappedOutput } from "../output.ts";
 import { ENVIRONMENT, WORKSPACE } from "../paths.ts";
 import { scriptOf } from "../stubs.ts";
@@ -12,6 +11,9 @@ import type { Job, Result } from "./job.ts";
 import { NODE_BOOTSTRAP } from "./node.ts";
 import { failed } from "./program.ts";
 import { honourShebangs } from "./scripts.ts";
+
+/** How just-bash ends a script that passes one of its many limits. No redirection hides it. */
+const OWN_LIMIT = /(limit exceeded|executionLimits).*\n$/;
 
 let sets = new Map<number, IFileSystem>();
 
@@ -46,6 +48,9 @@ async function perform(job: Job): Promise<Result> {
       maxJsTimeoutMs: milliseconds,
       maxCommandCount: Infinity,
       maxLoopIterations: Infinity,
+      maxAwkIterations: Infinity,
+      maxSedIterations: Infinity,
+      maxJqIterations: Infinity,
       maxStringLength: LIMITS.sandboxFileBytes,
       maxOutputSize: LIMITS.sandboxFileBytes,
     },
@@ -56,10 +61,11 @@ async function perform(job: Job): Promise<Result> {
   // A refused redirection throws.
   const ended = await bash.exec(job.command, { rawScript: true }).catch((error) => failed(`bash: ${messageOf(error)}`));
   const changes = await changesOf(base, job.tree);
-  if (!changes) lack(LACKS_MEMORY);
+  if (!changes || (ended.exitCode === 126 && OWN_LIMIT.test(ended.stderr.slice(-300)))) lack(LACKS_ROOM);
   const [stdout, stderr] = [capped(ended.stdout), capped(ended.stderr)];
   return { exitCode: ended.exitCode, stdout, stderr, lacks, calls, changes: changes ?? new Map<string, null>() };
 }
 
-parentPort!.on("message", (job: Job) => void perform(job).then((result) => parentPort!.postMessage(result)));
-parentPort!.postMessage("ready");
+process.on("message", (job: Job) => void perform(job).then((result) => process.send!(result)));
+process.on("disconnect", () => process.exit());
+process.send!("ready");
