@@ -1,31 +1,21 @@
-import { decideNextStep, type Arm, type CaseRuns, type Step } from "../src/evaluation/verdict/decide.ts";
-import type { SimulatedCase } from "./gate-worlds.ts";
+import type { Arm } from "../src/evaluation/verdict/decide.ts";
+import { signTest } from "../src/evaluation/verdict/sign-test.ts";
+import type { Simulation } from "./gate-simulation.ts";
 
-type RunCase = (simulated: SimulatedCase, arm: Arm) => boolean;
 /** Whether the edit passes the gate. */
-export type Rule = (suite: SimulatedCase[], run: RunCase) => boolean;
-
-/** The product's rule, with every case held out. */
-export const skillmend: Rule = (suite, run) => {
-  const cases = suite.map(({ aimed, critical }): CaseRuns => {
-    return { aimed, critical, heldOut: true, before: [], after: [] };
-  });
-  let step: Step;
-  while ("run" in (step = decideNextStep(cases))) {
-    for (const { index, arm } of step.run) cases[index]![arm].push(run(suite[index]!, arm));
-  }
-  return step.verdict === "passed";
-};
+type Rule = (simulation: Simulation) => boolean;
 
 /** A rule that runs every case a fixed number of times on each arm, then judges the counts of passes. */
 function fixedRuns(runs: number, judge: (passes: Record<Arm, number>[]) => boolean): Rule {
-  return (suite, run) => {
-    const count = (each: SimulatedCase, arm: Arm) => {
+  return (simulation) => {
+    const count = (index: number, arm: Arm) => {
       let passes = 0;
-      for (let turn = 0; turn < runs; turn++) if (run(each, arm)) passes++;
+      for (let turn = 0; turn < runs; turn++) if (simulation.run(index, arm)) passes++;
       return passes;
     };
-    return judge(suite.map((each) => ({ before: count(each, "before"), after: count(each, "after") })));
+    return judge(
+      simulation.cases.map((_, index) => ({ before: count(index, "before"), after: count(index, "after") })),
+    );
   };
 }
 
@@ -34,16 +24,6 @@ function compare(scores: Record<Arm, number>[]): { rose: number; fell: number } 
     rose: scores.filter(({ before, after }) => after > before).length,
     fell: scores.filter(({ before, after }) => after < before).length,
   };
-}
-
-/** The chance of at most this many heads from a fair coin. */
-function chanceOfAtMost(heads: number, tosses: number): number {
-  let [term, chance] = [0.5 ** tosses, 0];
-  for (let count = 0; count <= heads; count++) {
-    chance += term;
-    term *= (tosses - count) / (count + 1);
-  }
-  return chance;
 }
 
 export const BASELINE_RULES: Record<string, Rule> = {
@@ -62,6 +42,6 @@ export const BASELINE_RULES: Record<string, Rule> = {
   }),
   "sign test, 3 runs": fixedRuns(3, (passes) => {
     const { rose, fell } = compare(passes);
-    return chanceOfAtMost(fell, rose + fell) <= 0.05;
+    return signTest({ wins: rose, losses: fell }) <= 0.05;
   }),
 };

@@ -1,65 +1,77 @@
 export type Random = () => number;
 
-/** A case, with the share of runs it truly passes on each arm. */
-export interface SimulatedCase {
-  aimed: boolean;
-  critical: boolean;
-  before: number;
-  after: number;
-}
+/** The share of runs that a case truly passes before the edit and after it. */
+export type Rates = [before: number, after: number];
+
+export type Kind = "useless" | "broken" | "flaky" | "sag" | "good" | "modest";
 
 export interface World {
   name: string;
-  edit: "useless" | "harmful" | "good";
-  draw(size: number, random: Random): SimulatedCase[];
+  kind: Kind;
+  /** Draws a case that shows the report's fault. */
+  aimed: (random: Random) => Rates;
+  /** What the edit does to the other cases, given their pass rates. By default, nothing. */
+  others?: (rates: number[], random: Random) => Rates[];
+  /** No case is aimed, and none can be drafted: all are drawn like aimed ones. */
+  broad?: boolean;
+  /** The chance that a draft is a near-copy of the one before it, with the same rates. */
+  copies?: number;
+  /** One more case: a person's critical one, aimed, or a model's critical one that nothing can pass. */
+  critical?: "person" | "unpassable";
+  /** Shown, but held to no target. */
+  beyondClaims?: boolean;
 }
 
-const AIMED_CASES = 3;
-const FLAKY_SHARE = 0.15;
+const good = (): Rates => [0.1, 0.9];
+const reshuffled = (random: Random): Rates => [random() < 0.3 ? 0.95 : 0.05, random() < 0.3 ? 0.95 : 0.05];
+const coinForGood = (random: Random): Rates => [Number(random() < 0.5), Number(random() < 0.5)];
 
-function simulated(before: number, after = before): SimulatedCase {
-  return { aimed: false, critical: false, before, after };
+export function unchanged(rates: number[]): Rates[] {
+  return rates.map((rate) => [rate, rate]);
 }
 
-/** The edit moves the aimed cases and leaves the rest, which are steady or coin flips, alone. */
-function drawAimed(size: number, random: Random, before: number, after: number): SimulatedCase[] {
-  return Array.from({ length: size }, (_, index) =>
-    index < AIMED_CASES ? { ...simulated(before, after), aimed: true } : simulated(random() < FLAKY_SHARE ? 0.5 : 0.95),
-  );
+/** One steady case, anywhere in the suite, falls to this rate. */
+function oneFallsTo(after: number): World["others"] {
+  return (rates, random) => unchanged(rates).with(Math.floor(random() * rates.length), [0.95, after]);
 }
 
-function drawBroad(size: number, after: number): SimulatedCase[] {
-  return Array.from({ length: size }, () => simulated(0.6, after));
+function allKeep(share: number): World["others"] {
+  return (rates) => rates.map((rate) => [rate, rate * share]);
 }
 
-/** A real fix that also drops one steady case to `after`. */
-function drawHarmful(size: number, random: Random, after: number): SimulatedCase[] {
-  const victim = AIMED_CASES + Math.floor(random() * (size - AIMED_CASES));
-  return drawAimed(size, random, 0.1, 0.9).with(victim, simulated(0.95, after));
-}
-
-/** The worlds that the rule was tuned on, and that the targets apply to. */
-export const TARGET_WORLDS: World[] = [
-  { name: "useless", edit: "useless", draw: (size, random) => drawAimed(size, random, 0.1, 0.1) },
-  { name: "useless, flaky", edit: "useless", draw: (size, random) => drawAimed(size, random, 0.5, 0.5) },
-  { name: "useless, broad", edit: "useless", draw: (size) => drawBroad(size, 0.6) },
-  { name: "harmful", edit: "harmful", draw: (size, random) => drawHarmful(size, random, 0.05) },
-  { name: "good", edit: "good", draw: (size, random) => drawAimed(size, random, 0.1, 0.9) },
-  { name: "good, broad", edit: "good", draw: (size) => drawBroad(size, 0.9) },
+export const WORLDS: World[] = [
+  { name: "useless", kind: "useless", aimed: () => [0.1, 0.1] },
+  { name: "useless, flaky", kind: "useless", aimed: () => [0.5, 0.5] },
+  { name: "useless, broad", kind: "useless", aimed: () => [0.6, 0.6], broad: true },
+  { name: "useless, any edit reshuffles", kind: "useless", aimed: reshuffled },
+  { name: "useless, temperature 0", kind: "useless", aimed: coinForGood },
+  { name: "useless, 1 draft in 10 a copy", kind: "useless", aimed: coinForGood, copies: 0.1 },
+  { name: "useless, 1 draft in 3 a copy", kind: "useless", aimed: coinForGood, copies: 1 / 3, beyondClaims: true },
+  { name: "one case breaks", kind: "broken", aimed: good, others: oneFallsTo(0.05) },
+  { name: "one case turns flaky", kind: "flaky", aimed: good, others: oneFallsTo(0.4) },
+  { name: "all sag by a fifth", kind: "sag", aimed: good, others: allKeep(0.8) },
+  { name: "good", kind: "good", aimed: good },
+  { name: "good, broad", kind: "good", aimed: () => [0.6, 0.9], broad: true },
+  { name: "good, a fifth unpassable", kind: "good", aimed: (random) => (random() < 0.2 ? [0, 0] : good()) },
+  { name: "good, a person's critical case", kind: "good", aimed: good, critical: "person" },
+  { name: "good, an unpassable critical draft", kind: "good", aimed: good, critical: "unpassable" },
+  { name: "modest", kind: "modest", aimed: () => [0.3, 0.7] },
+  { name: "modest, a rare fault", kind: "modest", aimed: () => [0.7, 0.98] },
 ];
 
-/** Weaker effects than the rule assumes. Added after tuning: report them, and do not tune on them. */
-export const UNTUNED_WORLDS: World[] = [
-  { name: "good, modest", edit: "good", draw: (size, random) => drawAimed(size, random, 0.3, 0.7) },
-  { name: "harmful, partial", edit: "harmful", draw: (size, random) => drawHarmful(size, random, 0.4) },
-];
+/** Draws the pass rate of a case that the edit is not about. The two Beta fits are to public repeated runs. */
+export const SUITES = {
+  mature: (random: Random) => drawBeta(4.79, 0.072, random),
+  young: (random: Random) => drawBeta(0.76, 0.16, random),
+  "two-level": (random: Random): number => (random() < 0.15 ? 0.5 : 0.95),
+};
 
-/** The same world with its first case critical, as in a drafted suite. That case is aimed if any is. */
-export function withCriticalCase(world: World): World {
-  return {
-    ...world,
-    draw: (size, random) => world.draw(size, random).map((each, index) => ({ ...each, critical: index === 0 })),
-  };
+/** Jöhnk's method. */
+function drawBeta(alpha: number, beta: number, random: Random): number {
+  for (;;) {
+    const [x, y] = [random() ** (1 / alpha), random() ** (1 / beta)];
+    if (x + y <= 1 && x + y > 0) return x / (x + y);
+  }
 }
 
 /** Mulberry32: a small generator whose stream is fixed by its seed. */

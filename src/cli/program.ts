@@ -56,6 +56,7 @@ export function createProgram(): Command {
     .action(async (_, self: Command) => (await import("./commands/propose.ts")).propose(self.optsWithGlobals()));
   command("gate <id>", "evaluate a candidate, and decide")
     .option("--evaluation <file>", "take results obtained elsewhere")
+    .addOption(new Option("--fresh", "evaluate again, with new cases and runs").conflicts("evaluation"))
     .action(async (id: string, _, self: Command) =>
       (await import("./commands/decide.ts")).gate(id, self.optsWithGlobals()),
     );

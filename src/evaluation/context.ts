@@ -23,6 +23,8 @@ export interface EvaluationContext extends Runner {
   runs: RunStore;
   /** The configured globs of case files, which no agent may see. */
   caseGlobs: readonly string[];
+  /** The folders of the repository on this machine, which no sandbox may show. */
+  hide?: readonly string[];
   onProgress(message: string): void;
 }
 

@@ -20,3 +20,7 @@ export function describeMissingCoverage(cases: Pick<Case, "type" | "untyped">[])
       : "The held-out cases lack a type.";
   return `${lack} Add ${new Intl.ListFormat("en").format(toAdd.map((type) => MEANINGS[type]))}.`;
 }
+
+export function describeUnreadable([file]: string[]): string | null {
+  return file === undefined ? null : `A case file cannot be read: ${file}. "skillmend check" shows what to mend.`;
+}

@@ -18,8 +18,8 @@ export function hashCase(each: Case): string {
   return hash;
 }
 
-function hashVersion({ model, agent, sandbox }: Runner, skills: SkillSet): string {
-  return hashOf(skills.hash, model?.id, agent?.id, sandbox);
+export function hashVersion({ model, agent }: Runner, skills: SkillSet): string {
+  return hashOf(skills.hash, model?.id, agent?.id);
 }
 
 /** The evaluation's stored run, or else a fresh one. One that went wrong is kept to be read, and made again. */

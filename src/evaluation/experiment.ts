@@ -1,16 +1,10 @@
-import type { Comparison, Tally } from "../records/cases.ts";
-import { SkillmendError, hasCode } from "../records/errors.ts";
-import type { Example, Run } from "../records/run.ts";
-import { redact } from "../text/redact.ts";
+import type { Run } from "../records/run.ts";
 import type { Case } from "./cases/case.ts";
-import { mapConcurrently } from "./concurrently.ts";
 import type { EvaluationContext, Version } from "./context.ts";
-import { ensureRun, hashCase } from "./ensure-run.ts";
-import { chooseExample } from "./example.ts";
-import { renderReason } from "./reason.ts";
+import { hashCase, hashVersion } from "./ensure-run.ts";
 import { describeObstacle } from "./runnable.ts";
 import { readSkillSet, type SkillSet } from "./skill-set.ts";
-import type { Arm, CaseRuns, Step } from "./verdict/decide.ts";
+import type { Arm, CaseRuns } from "./verdict/decide.ts";
 
 export interface Row extends CaseRuns {
   case: Case;
@@ -23,18 +17,10 @@ export interface Experiment {
   skills: Record<Arm, SkillSet>;
   identical: boolean;
   descriptionChanged: boolean;
+  /** It only grows, since the verdict rule names cases by their place. */
   rows: Row[];
   notRun: { case: Case; why: string }[];
-}
-
-export interface Finding extends Pick<Comparison, "verdict" | "reason"> {
-  cause?: string;
-  blamed?: Case;
-}
-
-/** A comparison with its telling case, whose runs never enter the ledger. */
-export interface Proof extends Comparison {
-  example: Example | null;
+  tries: Record<Arm, { graded: number; troubled: number }>;
 }
 
 /** `before` is null for a skill that is new. */
@@ -45,108 +31,51 @@ export async function prepareExperiment(
   const before = await readSkillSet(input.before ?? input.after, context.caseGlobs, { without: !input.before });
   const after = await readSkillSet(input.after, context.caseGlobs, { rivals: before.others });
   const descriptionChanged = before.tested?.description !== after.tested?.description;
-
-  const rows = new Map<string, Row>();
-  const notRun: Experiment["notRun"] = [];
-  for (const each of input.cases.filter(({ trigger }) => trigger === null || descriptionChanged)) {
-    const why = await describeObstacle(context, each);
-    // Copies of a case share their stored results, which must count only once.
-    const twin = rows.get(hashCase(each));
-    const { critical, heldOut } = each;
-    const none = { before: [], after: [], runs: { before: [], after: [] } };
-    if (why) notRun.push({ case: each, why });
-    else if (twin) twin.critical ||= critical;
-    else rows.set(hashCase(each), { case: each, aimed: false, critical, heldOut, ...none });
-  }
   const identical = before.hash === after.hash;
-  return { skills: { before, after }, identical, descriptionChanged, rows: [...rows.values()], notRun };
+  const tries = { before: { graded: 0, troubled: 0 }, after: { graded: 0, troubled: 0 } };
+  const experiment: Experiment = {
+    skills: { before, after },
+    identical,
+    descriptionChanged,
+    rows: [],
+    notRun: [],
+    tries,
+  };
+  await addCases(context, experiment, input.cases);
+  return experiment;
 }
 
-/** Makes the runs that `decide` asks for, adding them to the rows, until it has a verdict or a run cannot be made. */
-export async function runExperiment(
-  context: EvaluationContext,
-  experiment: Experiment,
-  decide: (rows: Row[]) => Step,
-  findLack: () => string | null = () => null,
-): Promise<Finding> {
-  for (;;) {
-    const { rows, skills } = experiment;
-    const lack = findLack() ?? (rows.length === 0 ? "No case can be run." : null);
-    if (lack) return { verdict: "inconclusive", reason: lack };
-    const step = decide(rows);
-    if ("verdict" in step) {
-      const blamed = step.index === undefined ? undefined : rows[step.index];
-      return { ...step, reason: renderReason(step, rows, blamed, nameRunner(context)), blamed: blamed?.case };
-    }
-    const runs = step.run.map(({ index, arm }, position, batch) => {
-      const row = rows[index]!;
-      const earlier = batch.slice(0, position).filter((other) => other.index === index && other.arm === arm);
-      return { row, arm, repeat: row[arm].length + earlier.length };
-    });
-    context.onProgress(`Running cases: ${countRuns(rows)} runs done, ${runs.length} more now`);
-    try {
-      await mapConcurrently(runs, context.concurrency, async ({ row, arm, repeat }) => {
-        const run = await ensureRun(context, skills[arm], row.case, { arm, repeat });
-        if (run.end === "done") [row[arm][repeat], row.runs[arm][repeat]] = [run.passed, run];
-        else if (run.end !== "not_run")
-          throw new SkillmendError("agent_failed", `${run.reason}`, `That was case ${row.case.id}.`);
-        else await withdraw(context, experiment, row, arm, `${run.reason}`);
-      });
-    } catch (error) {
-      if (!(error instanceof SkillmendError)) throw error;
-      // An error is tried again later, which would not help with these.
-      const lasting = hasCode(error, "budget", "slow_pattern", "too_large", "not_run");
-      return { verdict: lasting ? "inconclusive" : "error", reason: error.message };
+/** Returns the new rows. A copy of a case gets none, since it must count only once. */
+export async function addCases(context: EvaluationContext, experiment: Experiment, cases: Case[]): Promise<Row[]> {
+  const { rows, notRun, skills, descriptionChanged } = experiment;
+  const known = new Map(rows.map((row) => [hashCase(row.case), row]));
+  // One request under two sets of checks, as when a suite is kept in two formats, is one piece of evidence.
+  const requests = new Set(rows.map((row) => requestOf(row.case)));
+  const first = rows.length;
+  for (const each of cases.filter(({ trigger }) => trigger === null || descriptionChanged)) {
+    const why = await describeObstacle(context, each);
+    const twin = known.get(hashCase(each));
+    const { critical, heldOut, modelWritten } = each;
+    if (why) notRun.push({ case: each, why });
+    else if (twin) Object.assign(twin, critical && !modelWritten && { critical, modelWritten });
+    else {
+      const history = context.runs.historyOf({ version: hashVersion(context, skills.before), case: hashCase(each) });
+      const marks = {
+        critical,
+        heldOut,
+        modelWritten,
+        aimed: false,
+        drafted: false,
+        selected: requests.has(requestOf(each)),
+      };
+      rows.push({ case: each, ...marks, history, before: [], after: [], runs: { before: [], after: [] } });
+      requests.add(requestOf(each));
+      known.set(hashCase(each), rows.at(-1)!);
     }
   }
+  return rows.slice(first);
 }
 
-/** A case that turns out not to run is left out, unless that would excuse the edit that made it so. */
-async function withdraw(context: EvaluationContext, experiment: Experiment, row: Row, arm: Arm, why: string) {
-  if (
-    arm === "after" &&
-    (await ensureRun(context, experiment.skills.before, row.case, { arm: "before", repeat: 0 })).passed
-  )
-    throw new SkillmendError(
-      "not_run",
-      `Case ${row.case.id} passes before the edit, and cannot be run after it: ${why}.`,
-      "",
-    );
-  if (!experiment.rows.includes(row)) return;
-  experiment.rows = experiment.rows.filter((other) => other !== row);
-  experiment.notRun.push({ case: row.case, why });
-}
-
-export async function reportExperiment({ rows, notRun }: Experiment, finding: Finding): Promise<Proof> {
-  return {
-    verdict: finding.verdict,
-    reason: await redact(finding.reason),
-    supplied: false,
-    runs: countRuns(rows),
-    cases: rows.map((row) => ({
-      id: row.case.id,
-      type: row.case.type,
-      critical: row.critical,
-      aimed: row.aimed,
-      model_written: row.case.modelWritten,
-      held_out: row.heldOut,
-      before: tallyOf(row.before),
-      after: tallyOf(row.after),
-    })),
-    not_run: await Promise.all(notRun.map((each) => redact(`${each.case.id}: ${each.why}`))),
-    example: chooseExample(rows, finding),
-  };
-}
-
-function nameRunner({ agent, model }: EvaluationContext): string {
-  return agent?.program.name ?? model?.id ?? "";
-}
-
-/** A batch that stopped midway leaves holes, which `filter` skips. */
-function tallyOf(results: boolean[]): Tally {
-  return { passes: results.filter(Boolean).length, runs: results.filter(() => true).length };
-}
-
-function countRuns(rows: Row[]): number {
-  return rows.reduce((sum, { before, after }) => sum + tallyOf(before).runs + tallyOf(after).runs, 0);
+function requestOf({ prompt, laterTurns, setup, inputs }: Case): string {
+  return JSON.stringify([prompt.trim(), laterTurns, setup, inputs.map(({ name, bytes }) => [name, bytes.length])]);
 }

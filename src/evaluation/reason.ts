@@ -1,48 +1,52 @@
-import type { Case } from "./cases/case.ts";
-import type { CaseRuns, Step } from "./verdict/decide.ts";
+import type { Experiment, Row } from "./experiment.ts";
+import type { Verdict } from "./verdict/decide.ts";
 
-type Row = CaseRuns & { case: Pick<Case, "id"> };
+const NAMED = 3;
 
 /** A verdict in a sentence or two: ids and counts, and how far the claim reaches. */
-export function renderReason(
-  { cause, verdict }: Extract<Step, { verdict: string }>,
-  rows: Row[],
-  blamed: Row | undefined,
-  runner: string,
-): string {
-  const heldOut = rows.filter((row) => row.heldOut);
-  const aimed = heldOut.filter((row) => row.aimed);
-  const measured = aimed.length > 0 ? aimed : heldOut;
-  const pool = `${count(measured)}${aimed.length > 0 ? " aimed at the problem" : ""}`;
-  const suspect = blamed ? `${blamed.case.id} (${renderScores([blamed])})` : "";
+export function renderReason({ cause, fixed, blamed }: Verdict, { rows, notRun }: Experiment, runner: string): string {
+  const ran = rows.filter((row) => !row.dropped && row.after.length > 0);
+  const compared = ran.filter((row) => row.heldOut && !row.selected && row.before.length > 0);
+  const aimed = compared.filter((row) => row.aimed);
+  const pool = aimed.length > 0 ? `${count(aimed)} aimed at the problem` : count(compared);
+  const scores = renderScores(aimed.length > 0 ? aimed : compared);
+  const [worst] = blamed.map((index) => rows[index]!);
+  const suspect = worst && `${worst.case.id} (${renderScores([worst])})`;
+  const names = fixed.slice(0, NAMED).map((index) => rows[index]!.case.id);
+  const which = `${names.join(", ")}${fixed.length > NAMED ? ` and ${fixed.length - NAMED} more` : ""}`;
+  const lost = compared.filter((row) => rateOf(row.after) < rateOf(row.before)).length;
   switch (cause) {
     case "better":
-      return `Better on ${measured.filter(hasImproved).length} of ${pool} (${renderScores(measured)}), with no regression on ${count(rows)}, using ${runner}.`;
+      return `Better on ${fixed.length} of the ${count(compared)} run on both versions${lost > 0 ? ` and worse on ${lost}` : ""}, with ${runner}. No regression was confirmed on any of the ${ran.length} that ran.`;
     case "no_gain":
-      return `No better on ${pool} (${renderScores(measured)}) with ${runner}.`;
+      return `No better on ${pool} (${scores}) with ${runner}.`;
     case "regression":
       return `Case ${suspect} got worse with ${runner}, and running it again confirmed that.`;
+    case "sag":
+      return `The suite as a whole got worse with ${runner} (${renderScores(ran)}), and running it again confirmed that.`;
     case "critical_fails":
       return `The critical case ${suspect} does not pass with ${runner}.`;
     case "no_regression":
-      return `No regression on ${count(rows)} with ${runner}.`;
+      return `Nothing got worse on ${count(ran)} with ${runner}.${fixed.length > 0 ? ` It fixed ${which}, but luck is not ruled out.` : ""}`;
     case "fault_not_shown":
       return `The fault does not show with ${runner}: the skill already passes ${pool}. Add a case that it fails.`;
+    case "too_few":
+      return `It fixed ${which} with ${runner}, and nothing got worse, but so few cases do not rule out luck. Add more that show the fault, or set a model that can draft them.`;
     case "unclear":
-      if (verdict === "passed") return `No regression was confirmed on ${count(rows)} with ${runner}.`;
-      return blamed
+      if (worst?.dropped || ran.length === 0)
+        return `Case ${notRun.at(-1)?.case.id} cannot be run: ${notRun.at(-1)?.why}.`;
+      return suspect
         ? `Case ${suspect} varies too much to call with ${runner}. Make its checks sharper.`
-        : `The gain on ${pool} (${renderScores(measured)}) cannot be told from noise with ${runner}. Add cases that show the fault.`;
+        : `The gain on ${pool} (${scores}) cannot be told from noise with ${runner}. Add cases that show the fault.`;
   }
-}
-
-function hasImproved({ before, after }: Row): boolean {
-  const rate = (results: boolean[]) => results.filter(Boolean).length / results.length;
-  return rate(after) > rate(before);
 }
 
 function count(rows: Row[]): string {
   return rows.length === 1 ? "1 case" : `${rows.length} cases`;
+}
+
+function rateOf(results: boolean[]): number {
+  return results.filter(Boolean).length / results.length;
 }
 
 function renderScores(rows: Row[]): string {

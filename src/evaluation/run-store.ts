@@ -1,3 +1,4 @@
+import type { Tally } from "../records/cases.ts";
 import type { KeptRun, Run } from "../records/run.ts";
 
 type RunKey = Pick<KeptRun, "version" | "case" | "repeat">;
@@ -12,6 +13,11 @@ export class RunStore {
 
   get(key: RunKey): Run | undefined {
     return this.#runs.get(keyOf(key))?.run;
+  }
+
+  /** How a version did on a case in earlier evaluations. */
+  historyOf(_key: Omit<RunKey, "repeat">): Tally {
+    return { passes: 0, runs: 0 };
   }
 
   add(kept: KeptRun): Promise<void> {

@@ -5,7 +5,7 @@ import { LIMITS } from "../records/limits.ts";
 import type { WorkspaceChange } from "../records/run.ts";
 import { SKILL_FOLDERS } from "./agents/agent.ts";
 import type { Case } from "./cases/case.ts";
-import type { Runner } from "./context.ts";
+import type { EvaluationContext } from "./context.ts";
 import { chooseSandbox, openSandbox } from "./sandboxes/open.ts";
 import type { Sandbox, Snapshot } from "./sandboxes/sandbox.ts";
 import type { SkillSet } from "./skill-set.ts";
@@ -34,8 +34,8 @@ export class Workspace {
   #start: Promise<Snapshot> | undefined;
   #end: Promise<Snapshot> | undefined;
 
-  constructor({ sandbox, timeoutSeconds }: Runner, skills: SkillSet, each: Case, onDisk: boolean) {
-    this.#open = async () => openSandbox(await chooseSandbox(sandbox), { stubs: each.stubs, onDisk });
+  constructor({ sandbox, timeoutSeconds, hide }: EvaluationContext, skills: SkillSet, each: Case, onDisk: boolean) {
+    this.#open = async () => openSandbox(await chooseSandbox(sandbox), { stubs: each.stubs, onDisk, hide });
     this.#prepare = (opened) => prepare(opened, each, skills, timeoutSeconds);
   }
 

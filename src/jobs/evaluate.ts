@@ -1,7 +1,6 @@
 import { loadCases, parseCaseFile } from "../evaluation/cases/load.ts";
-import { compareVersions } from "../evaluation/compare.ts";
-import { describeMissingCoverage } from "../evaluation/coverage.ts";
-import { chooseSandbox } from "../evaluation/sandboxes/open.ts";
+import { findDependencies } from "../evaluation/dependencies.ts";
+import { proveEdit } from "../evaluation/prove-edit.ts";
 import type { Dossier } from "../ledger/dossier.ts";
 import { IMPROVEMENT, splitCases } from "../policy/split.ts";
 import { readItems, withProblem } from "../reconcile/evidence.ts";
@@ -9,90 +8,70 @@ import type { Matchup } from "../reconcile/gating.ts";
 import type { JobContext, Pass } from "../reconcile/pass.ts";
 import { examKeyOf } from "../reconcile/upkeep.ts";
 import { casesPathOf } from "../reconcile/versions.ts";
-import { hasCode } from "../records/errors.ts";
-import type { Problem } from "../records/problem.ts";
-import { draftCases } from "../roles/examiner.ts";
 import type { Site } from "../roles/executor.ts";
-import { findSecrets } from "../text/redact.ts";
+import { hashInputs } from "../skills/inputs.ts";
+import { Drafts } from "./drafts.ts";
 import { DAILY_CAP, readSpend } from "./run.ts";
 
 /** The skill's cases on the default branch. */
 export async function readSuite({ config }: Pass, { tree, skill }: Site) {
-  const { cases, faults } = await loadCases(tree, skill, config.cases);
-  return { cases, unreadable: [...new Set(faults.filter((fault) => fault.unreadable).map(({ file }) => file))] };
+  const { cases, faults, sources } = await loadCases(tree, skill, config.cases);
+  return {
+    cases,
+    sources,
+    unreadable: [...new Set(faults.filter((fault) => fault.unreadable).map(({ file }) => file))],
+  };
 }
 
-/** Has the examiner draft cases for the candidate's problem. It sees the report and the baseline, not the edit. */
-export async function examine(
-  pass: Pass,
-  dossier: Dossier,
-  { site }: Matchup,
-  { model, agent, sandbox }: JobContext,
-): Promise<void> {
-  const { candidate } = dossier;
-  const [lead] = await readSources(pass, dossier);
-  const record = (cases: string | null, note: string | null = null) =>
-    void pass.ledger.add("exams", examKeyOf(dossier), { cases, note });
-  const suite = await readSuite(pass, site);
-  const cases = lead?.report.finding === IMPROVEMENT ? splitCases(suite.cases).judging : suite.cases;
-  const hasNoReport = !lead || lead.report.finding === IMPROVEMENT;
-  const isCovered =
-    !describeMissingCoverage(cases) && (!candidate.description_changed || cases.some((one) => one.trigger !== null));
-  if (!model || (hasNoReport && isCovered)) return record(null);
-  try {
-    const drafted = await draftCases(model, {
-      problem: lead?.problem ?? problemFrom(candidate.rationale),
-      focus: candidate.one_of_several ? candidate.rationale : null,
-      files: site.tree,
-      skill: site.skill,
-      trigger: candidate.description_changed,
-      taken: suite.cases.map((one) => one.id),
-      sandbox: await chooseSandbox(sandbox),
-      seesActions: agent?.program.showsActions ?? true,
-    });
-    if ((await findSecrets(drafted)).length > 0) record(null, "The drafted cases held a secret, and were dropped.");
-    else record(drafted);
-  } catch (error) {
-    if (!hasCode(error, "bad_reply")) throw error;
-    record(null, error.message);
-  }
-}
-
-export async function evaluate(
-  pass: Pass,
-  dossier: Dossier,
-  { site, after, binding }: Matchup,
-  context: JobContext,
-): Promise<void> {
-  const { ledger } = pass;
-  const { id } = dossier;
+/** Evaluates a candidate on the skill's cases and on fresh drafts, and keeps the few drafts that should guard it. */
+export async function evaluate(pass: Pass, dossier: Dossier, matchup: Matchup, context: JobContext): Promise<void> {
+  const { ledger, config } = pass;
+  const { id, candidate } = dossier;
+  const { site, after, binding } = matchup;
   const [suite, sources, exam] = await Promise.all([
     readSuite(pass, site),
     readSources(pass, dossier),
     ledger.latest("exams", examKeyOf(dossier)),
   ]);
   // From the ledger, not the branch: nobody's push can change the cases that judge it.
-  const drafted = exam?.cases ? parseCaseFile(casesPathOf(site.skill, id), exam.cases) : [];
-  const existing = suite.cases.filter((one) => !drafted.some((other) => other.id === one.id));
+  const kept = exam?.cases ? parseCaseFile(casesPathOf(site.skill, id), exam.cases) : [];
+  const cases = [...suite.cases, ...kept.filter((one) => !suite.cases.some((other) => other.id === one.id))];
+  const [lead] = sources;
   const isImprovement = sources.some(({ report }) => report.finding === IMPROVEMENT);
-  const { example, ...comparison } = await compareVersions(context, {
-    before: { files: site.tree, skill: site.skill },
-    after,
-    cases: [...drafted, ...existing],
-    unreadable: suite.unreadable,
-    aimed: new Set(drafted.filter((one) => one.type !== "neighbor" || one.trigger !== null).map((one) => one.id)),
-    seenByProposer: sources.map(({ problem }) => problem.text).join("\n\n"),
-    usedCases: new Set(isImprovement ? splitCases(existing).learning.map((one) => one.id) : []),
+  const before = { files: site.tree, skill: site.skill };
+  const drafts = new Drafts(context, {
+    ...before,
+    report: lead?.problem.text ?? candidate.rationale,
+    focus: candidate.one_of_several ? candidate.rationale : null,
+    trigger: candidate.description_changed,
+    earlier: kept,
+    taken: cases.map((one) => one.id),
   });
+  const { example, guards, ...comparison } = await proveEdit(context, {
+    ...{ before, after, cases, unreadable: suite.unreadable },
+    seenByProposer: sources.map(({ problem }) => problem.text).join("\n\n"),
+    usedCases: new Set([...kept, ...(isImprovement ? splitCases(suite.cases).learning : [])].map((one) => one.id)),
+    draft: context.model ? (count) => drafts.next(count) : undefined,
+    suiteFirst: !lead || isImprovement,
+    attempt: candidate.attempt,
+    attempts: Math.max(candidate.attempt, config.gate.retries + 1),
+  });
+
+  const paused = context.budget.reached === DAILY_CAP && comparison.verdict === "inconclusive";
+  const isFinal = comparison.verdict === "passed" || (comparison.verdict === "inconclusive" && !paused);
+  if (isFinal && guards.length > 0 && !exam?.cases)
+    ledger.add("exams", examKeyOf(dossier), { cases: drafts.render(guards), note: null });
+  const paths = [...suite.sources, ...(await findDependencies(context, before))];
   const spent = await readSpend(ledger, id);
   const evaluation = {
     ...comparison,
-    not_run: exam?.note ? [exam.note, ...comparison.not_run] : comparison.not_run,
+    not_run: [...drafts.notes, ...comparison.not_run],
     binding,
+    inputs: { paths, hash: hashInputs(site.tree, paths) },
     transcripts: await context.runs.keepExample(example),
     calls: spent.calls + context.budget.spent.calls,
     tokens: spent.tokens + context.budget.spent.tokens,
-    paused: context.budget.reached === DAILY_CAP,
+    paused,
   };
   ledger.add("evaluations", id, evaluation, { status: comparison.verdict === "error" ? "failed" : "success" });
 }
@@ -102,9 +81,4 @@ export async function readSources(pass: Pass, { candidate }: Dossier) {
   const items = await readItems(pass);
   const own = candidate.evidence.flatMap((id) => items.filter(({ evidence }) => evidence.id === id));
   return (await Promise.all(own.map(withProblem))).flat();
-}
-
-export function problemFrom(text: string): Problem {
-  const unknown = { expected: null, observed: null, skillHint: null, fileHint: null };
-  return { ...unknown, summary: text, text, kind: "user_correction", severity: "medium", changes: [] };
 }

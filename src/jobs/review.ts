@@ -1,5 +1,5 @@
-import { compareVersions } from "../evaluation/compare.ts";
 import type { EvaluationContext } from "../evaluation/context.ts";
+import { proveEdit } from "../evaluation/prove-edit.ts";
 import type { Pull } from "../forge/forge.ts";
 import { replay } from "../git/replay.ts";
 import { renderReview } from "../messages/results.ts";
@@ -23,13 +23,8 @@ export async function review(pass: Pass, pull: Pull, head: string, context: Eval
   for (const site of [...touched].flatMap((path) => siteOf(pass, path) ?? [])) {
     const after = versionAfter(site, landing.changes);
     if (!after.files.has(site.skill.entry)) continue;
-    const none = { aimed: new Set<string>(), usedCases: new Set<string>(), seenByProposer: "" };
-    const { example, ...comparison } = await compareVersions(context, {
-      before: versionAfter(site, []),
-      after,
-      ...(await readSuite(pass, site)),
-      ...none,
-    });
+    const input = { before: versionAfter(site, []), after, ...(await readSuite(pass, site)), attempts: 1 };
+    const { example, guards, ...comparison } = await proveEdit(context, input);
     if (comparison.verdict === "error") throw new SkillmendError("model_unavailable", comparison.reason, "");
     skills.push({ ...comparison, skill: site.skill.path });
   }

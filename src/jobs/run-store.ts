@@ -2,9 +2,11 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "nod
 import { dirname, join } from "node:path";
 import { RunStore } from "../evaluation/run-store.ts";
 import { blobId } from "../git/blobs.ts";
-import { TRANSCRIPT_FILES, parseKeptRuns, readKeptRuns } from "../ledger/transcripts.ts";
+import { RunHistory } from "../ledger/run-history.ts";
+import { TRANSCRIPT_FILES, parseKept, readKept } from "../ledger/transcripts.ts";
 import { transcriptBranchFor } from "../policy/transcripts.ts";
-import type { Pass } from "../reconcile/pass.ts";
+import type { Job, Pass } from "../reconcile/pass.ts";
+import type { Tally } from "../records/cases.ts";
 import { idOf } from "../records/ids.ts";
 import type { Example, KeptRun, Run } from "../records/run.ts";
 import { redactRun } from "../text/redact-run.ts";
@@ -15,31 +17,45 @@ import { redact } from "../text/redact.ts";
  * twice; and to a branch with no history when the job ends, for other machines and for people to read.
  */
 export class TranscriptStore extends RunStore {
+  /** The texts of the batches of cases that were drafted for it, in order. */
+  readonly drafts: string[] = [];
   readonly #pass: Pass;
   readonly #branch: string;
   readonly #journal: string;
+  readonly #history: RunHistory;
   #example: Buffer | null = null;
 
-  private constructor(pass: Pass, id: string) {
+  private constructor(pass: Pass, id: string, history: RunHistory) {
     super();
     this.#pass = pass;
+    this.#history = history;
     this.#branch = transcriptBranchFor(id, pass.branches.keys(), pass.now);
     this.#journal = join(pass.project.repository.directory, "skillmend", "journals", id);
   }
 
-  static async read(pass: Pass, jobKey: string): Promise<TranscriptStore> {
-    const store = new TranscriptStore(pass, idOf(jobKey));
-    const published = await readKeptRuns(pass.project.repository, pass.branches.get(store.#branch));
-    const journal = existsSync(store.#journal) ? parseKeptRuns(readFileSync(store.#journal, "utf8")) : [];
-    for (const kept of [...published, ...journal]) store.remember(kept);
+  static async read(pass: Pass, { key, skill }: Job): Promise<TranscriptStore> {
+    const store = new TranscriptStore(pass, idOf(key), await RunHistory.read(pass.ledger, skill));
+    const published = await readKept(pass.project.repository, pass.branches.get(store.#branch));
+    const journal = parseKept(existsSync(store.#journal) ? readFileSync(store.#journal, "utf8") : "");
+    for (const kept of [...published.runs, ...journal.runs]) store.remember(kept);
+    store.drafts.push(...new Set([...published.drafts, ...journal.drafts]));
     return store;
+  }
+
+  override historyOf(key: Pick<KeptRun, "version" | "case">): Tally {
+    return this.#history.get(key);
   }
 
   override async add(given: KeptRun): Promise<void> {
     const kept = { ...given, id: await redact(given.id), run: await clean(given.run) };
     this.remember(kept);
-    mkdirSync(dirname(this.#journal), { recursive: true });
-    appendFileSync(this.#journal, `\n${JSON.stringify(kept)}\n`);
+    this.#history.add(kept);
+    this.#append(kept);
+  }
+
+  addDraft(draft: string): void {
+    this.drafts.push(draft);
+    this.#append({ draft });
   }
 
   /** Returns what an evaluation's record needs to find its runs and its example again. */
@@ -56,8 +72,11 @@ export class TranscriptStore extends RunStore {
 
   async stage(): Promise<void> {
     if (!existsSync(this.#journal) && !this.#example) return;
+    this.#history.stage();
     const { project, ledger, branches, now } = this.#pass;
-    const runs = Buffer.from(this.all.map((kept) => `${JSON.stringify(kept)}\n`).join(""));
+    const runs = Buffer.from(
+      [...this.drafts.map((draft) => ({ draft })), ...this.all].map((kept) => `${JSON.stringify(kept)}\n`).join(""),
+    );
     const files = [
       { path: TRANSCRIPT_FILES.runs, mode: "100644", after: runs },
       { path: TRANSCRIPT_FILES.example, mode: "100644", after: this.#example },
@@ -71,6 +90,11 @@ export class TranscriptStore extends RunStore {
   /** Once what was staged is published. */
   dropJournal(): void {
     rmSync(this.#journal, { force: true });
+  }
+
+  #append(line: object): void {
+    mkdirSync(dirname(this.#journal), { recursive: true });
+    appendFileSync(this.#journal, `\n${JSON.stringify(line)}\n`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Budget, type Allowance } from "../models/budget.ts";
 import type { Spend } from "../models/model.ts";
@@ -23,13 +24,21 @@ export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | nul
     ],
     () => deadline !== undefined && project.now() >= deadline,
   );
-  const runs = await TranscriptStore.read(pass, job.key);
+  const runs = await TranscriptStore.read(pass, job);
   const { onProgress } = project;
   onProgress(job.description);
   let stoppedBy: SkillmendError | null = null;
   try {
     const model = runner.model && budget.meter(runner.model);
-    await job.run({ ...runner, model, budget, runs, caseGlobs: config.cases, onProgress });
+    await job.run({
+      ...runner,
+      model,
+      budget,
+      runs,
+      caseGlobs: config.cases,
+      hide: [dirname(project.repository.directory)],
+      onProgress,
+    });
   } catch (error) {
     // What a job can cause by itself is recorded, so that it cannot block the jobs behind it.
     if (

@@ -79,6 +79,11 @@ export function vetoedIds(ledger: Ledger, skill?: string): string[] {
   return dated.sort((a, b) => b.time - a.time || (a.id < b.id ? -1 : 1)).map(({ id }) => id);
 }
 
+/** It came to a verdict, rather than being cut short. */
+export function isFinished({ verdict, paused }: Stored<"evaluations">): boolean {
+  return verdict !== "error" && !paused;
+}
+
 /** A person pushed to it or reopened it, so only a person closes it. */
 export function isPersonsOwn({ execution, state }: Dossier): boolean {
   return execution.pushed_by_person || state.cause === "reopened";

@@ -1,19 +1,25 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Repository } from "../git/repository.ts";
 import { hasCode } from "../records/errors.ts";
 import { exampleSchema, keptRunSchema, type Example, type KeptRun } from "../records/run.ts";
 import type { Dossier } from "./dossier.ts";
 
-/** The files of an evaluation's branch: one run to a line, and the example that its pull request shows. */
+/** The files of an evaluation's branch: a run or a batch of drafts on each line, and the example that its pull request shows. */
 export const TRANSCRIPT_FILES = { runs: "runs.jsonl", example: "example.json" };
 
-export async function readKeptRuns(repository: Repository, head: string | undefined): Promise<KeptRun[]> {
+const draftSchema = z.object({ draft: z.string() });
+
+export async function readKept(repository: Repository, head: string | undefined) {
   const tree = head ? await repository.readTree(head) : null;
-  return tree?.has(TRANSCRIPT_FILES.runs) ? parseKeptRuns(await tree.read(TRANSCRIPT_FILES.runs)) : [];
+  return parseKept(tree?.has(TRANSCRIPT_FILES.runs) ? await tree.read(TRANSCRIPT_FILES.runs) : "");
 }
 
-export function parseKeptRuns(text: string): KeptRun[] {
-  return text.split("\n").flatMap((line) => parse(line, keptRunSchema) ?? []);
+export function parseKept(text: string): { runs: KeptRun[]; drafts: string[] } {
+  const lines = text.split("\n").flatMap((line) => parse(line, z.union([keptRunSchema, draftSchema])) ?? []);
+  return {
+    runs: lines.flatMap((line) => ("run" in line ? line : [])),
+    drafts: lines.flatMap((line) => ("draft" in line ? line.draft : [])),
+  };
 }
 
 /** It reads one blob, which a mirror fetches together with the others of a pass. */

@@ -6,7 +6,7 @@ import type { Example } from "../records/run.ts";
 import { renderDiff } from "./diff.ts";
 import { renderExample } from "./example.ts";
 import { marker } from "./markers.ts";
-import { renderCases } from "./results.ts";
+import { describeEarlier, renderCases } from "./results.ts";
 import { code, counted, fenced, folded, listed, paragraphs, plain } from "./text.ts";
 import { describeScore, describeStanding, describeUnevaluated } from "./verdict.ts";
 
@@ -41,7 +41,7 @@ export function renderPullBody({
     `${plain(candidate.proposed_change_summary)} ${counted(execution.changed_lines, "line")}, written ${PROPOSERS[candidate.proposer]}${pushed}.`,
     diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff"),
     execution.changes.length > candidate.targets.length &&
-      "The commit also adds the drafted cases, to guard later edits.",
+      "The commit also adds a few of the drafted cases, to guard later edits.",
     "### Results",
     ...renderResults(dossier),
     "### Remaining risk",
@@ -80,10 +80,11 @@ function renderResults(dossier: Dossier): string[] {
 }
 
 /** The result in a sentence, then the one case that tells it. */
-function renderProof({ evaluation }: Dossier, example: Example | null): string[] {
+function renderProof(dossier: Dossier, example: Example | null): string[] {
+  const { evaluation } = dossier;
   if (!evaluation) return [];
   const { verdict, reason } = evaluation;
-  const result = `**Evaluation ${verdict === "error" ? "stopped" : verdict}:** ${plain(reason)}`;
+  const result = `**Evaluation ${verdict === "error" ? "stopped" : verdict}:** ${plain(reason)}${describeEarlier(dossier)}`;
   return example ? [result, renderExample(example)] : [result];
 }
 

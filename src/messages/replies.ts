@@ -7,7 +7,7 @@ export const HELP = table(
   [
     ["propose [skill]", "an issue", "Proposes an edit now."],
     ["revise <wish>", "a candidate", "Changes the edit, and gates it afresh."],
-    ["evaluate", "any pull request", "Compares the skill before and after."],
+    ["evaluate", "any pull request", "Compares the skill before and after; afresh, if it has a verdict."],
     ["promote", "a candidate", "Passes the check for this commit."],
     ["adopt <token>", "a candidate", "Merges it. The token is in its description."],
     ["reject <reason>", "a candidate", "Closes and vetoes it."],

@@ -1,4 +1,5 @@
 import type { Check } from "../forge/forge.ts";
+import { isFinished, type Dossier } from "../ledger/dossier.ts";
 import type { CaseResult, Comparison, Tally } from "../records/cases.ts";
 import type { Review } from "../records/work.ts";
 import { code, folded, paragraphs, plain, table } from "./text.ts";
@@ -7,6 +8,14 @@ const ROWS_UNFOLDED = 8;
 
 export function renderTally({ passes, runs }: Tally): string {
   return runs === 0 ? "not run" : `${passes} of ${runs}`;
+}
+
+/** Asking often enough passes any edit, so the earlier verdicts are always told. It starts with a space. */
+export function describeEarlier({ evaluations, evaluation }: Dossier): string {
+  const earlier = evaluations.filter((one) => one !== evaluation && isFinished(one)).map(({ verdict }) => verdict);
+  return earlier.length > 0
+    ? ` There were ${earlier.length + 1} evaluations in all; the others: ${earlier.join(", ")}.`
+    : "";
 }
 
 export function describeCase({ type, critical, aimed, model_written, held_out }: CaseResult): string {

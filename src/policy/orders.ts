@@ -18,6 +18,8 @@ export interface Order {
   head?: string;
   /** Of a review that requests changes. */
   points?: string[];
+  /** An evaluation should start anew, whatever the last one found. */
+  fresh?: boolean;
   /** Results obtained elsewhere. */
   supplied?: Comparison;
 }

@@ -1,5 +1,5 @@
 import { findUnsaved } from "../forge/local/merge.ts";
-import { confirmationOf, type Dossier } from "../ledger/dossier.ts";
+import { isFinished, confirmationOf, type Dossier } from "../ledger/dossier.ts";
 import { code } from "../messages/text.ts";
 import { findApproval } from "../policy/merging.ts";
 import type { Order } from "../policy/orders.ts";
@@ -92,17 +92,33 @@ function lookAgain({ id }: Dossier): string {
   return `Look at it again (its pull request, or \`skillmend show ${id}\`), and use the token given there.`;
 }
 
-function approve({ ledger }: Pass, { id, execution, candidate }: Dossier, { by }: Order, kind: Approval["kind"]): void {
+function approve(
+  { ledger }: Pass,
+  { id, execution, candidate }: Dossier,
+  { by }: Order,
+  kind: Approval["kind"],
+  sets_aside?: number,
+): void {
   const { head, skill_hash } = execution;
-  ledger.add("approvals", id, { kind, by, head: head ?? "", fingerprint: candidate.fingerprint, skill_hash });
+  ledger.add("approvals", id, {
+    kind,
+    by,
+    head: head ?? "",
+    fingerprint: candidate.fingerprint,
+    skill_hash,
+    sets_aside,
+  });
 }
 
 async function evaluate(pass: Pass, dossier: Dossier, order: Order): Promise<Reply> {
   const matchup = await readMatchup(pass, dossier);
   if (!matchup) return refused("It conflicts with the default branch, so it cannot be evaluated.");
-  const verdict = evaluationsUnder(dossier, matchup.binding).at(-1)?.verdict;
-  if (verdict === "passed" || verdict === "failed") {
-    return (order.supplied ? refused : done)(`This version has ${verdict} already, and the first verdict stands.`);
+  const last = evaluationsUnder(dossier, matchup).at(-1);
+  const isFresh = order.fresh ?? (order.id !== null && last !== undefined && isFinished(last));
+  if (!isFresh && (last?.verdict === "passed" || last?.verdict === "failed")) {
+    return (order.supplied ? refused : done)(
+      `This version has ${last.verdict} already. For another verdict, ask for a fresh evaluation.`,
+    );
   }
   if (order.supplied) {
     const unpaid = { calls: 0, tokens: 0, paused: false };
@@ -113,6 +129,10 @@ async function evaluate(pass: Pass, dossier: Dossier, order: Order): Promise<Rep
     return done("It only mends a defect that is shown to be gone, so no case need run.");
   if (!runnerOf(pass.project.operator))
     return done("No case was run: SKILLMEND_MODEL and SKILLMEND_AGENT are not set.");
+  if (isFresh) {
+    approve(pass, dossier, order, "evaluation", dossier.evaluations.length);
+    return done("Evaluating afresh, with new runs. The pull request says how many evaluations there were.");
+  }
   if (order.id !== null || !findApproval(dossier, "evaluation")) approve(pass, dossier, order, "evaluation");
   return done("Evaluating. Runs that were already paid for are reused.");
 }

@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Version } from "../evaluation/context.ts";
 import type { FileChange } from "../git/tree.ts";
-import { isPersonsOwn, type Dossier } from "../ledger/dossier.ts";
+import { isFinished, isPersonsOwn, type Dossier } from "../ledger/dossier.ts";
 import { decideAdmissions } from "../policy/merging.ts";
 import { dayOf, isRetryDue } from "../policy/retry.ts";
 import type { Binding } from "../records/candidate.ts";
 import { hashOf } from "../records/ids.ts";
 import type { Site } from "../roles/executor.ts";
 import { findSkills, hashFiles, isCaseFile, skillHolding } from "../skills/catalog.ts";
+import { hashInputs } from "../skills/inputs.ts";
 import { nameJob, runnerOf, siteOf, type Job, type Pass } from "./pass.ts";
 import { changeState, ensureReceipt } from "./receipts.ts";
-import { examKeyOf, readLanding, readOpenDossiers } from "./upkeep.ts";
+import { readLanding, readOpenDossiers } from "./upkeep.ts";
 import { hashSkill } from "./versions.ts";
 
 /** A candidate laid over the default branch, and what a result about it would hold for. */
@@ -32,12 +33,12 @@ export function versionAfter({ tree, skill }: Site, changes: readonly FileChange
   return { files, skill: { ...skill, files: [...paths].filter((path) => files.has(path)) } };
 }
 
-function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | null): Binding {
+function bindingOf(pass: Pass, site: Site, after: Version): Binding {
   const { gate, budget, cases } = pass.config;
   return {
     before: hashSkill(site),
     after: hashFiles(after.files, after.skill.files),
-    cases: hashOf(hashFiles(site.tree, site.caseFiles), drafted),
+    cases: hashFiles(site.tree, site.caseFiles),
     policy: hashOf(gate, budget, cases, pass.config.protected),
     model: runnerOf(pass.project.operator),
   };
@@ -46,26 +47,24 @@ function bindingOf(pass: Pass, site: Site, after: Version, drafted: string | nul
 /** `null` where the candidate cannot be laid over the default branch. */
 export async function readMatchup(pass: Pass, dossier: Dossier): Promise<Matchup | null> {
   const site = siteOf(pass, dossier.candidate.skill);
-  const [landing, exam] = await Promise.all([
-    readLanding(pass, dossier),
-    pass.ledger.latest("exams", examKeyOf(dossier)),
-  ]);
+  const landing = await readLanding(pass, dossier);
   if (!site || "conflict" in landing) return null;
   const after = versionAfter(site, landing.changes);
-  return { site, after, binding: bindingOf(pass, site, after, exam?.cases ?? null) };
+  return { site, after, binding: bindingOf(pass, site, after) };
 }
 
-/** Looking from a shell with no model set changes no model, so it voids nothing. */
-export function evaluationsUnder({ evaluations }: Dossier, binding: Binding) {
-  return evaluations.filter((one) =>
-    isDeepStrictEqual(one.binding, { ...binding, model: binding.model ?? one.binding.model }),
-  );
+/** Those that still hold. Looking from a shell with no model set changes no model, so it voids nothing. */
+export function evaluationsUnder({ evaluations, approvals }: Dossier, { binding, site }: Matchup) {
+  return evaluations
+    .slice(Math.max(0, ...approvals.map(({ sets_aside }) => sets_aside ?? 0)))
+    .filter((one) => isDeepStrictEqual(one.binding, { ...binding, model: binding.model ?? one.binding.model }))
+    .filter(({ inputs }) => !inputs || inputs.hash === hashInputs(site.tree, inputs.paths));
 }
 
 async function gate(pass: Pass, dossier: Dossier): Promise<void> {
   const { ranking } = dossier;
   const matchup = ranking.recommendation === "reject" ? null : await readMatchup(pass, dossier);
-  const evaluation = matchup && evaluationsUnder(dossier, matchup.binding).at(-1);
+  const evaluation = matchup && evaluationsUnder(dossier, matchup).at(-1);
   const wait = matchup && needsEvaluation(pass, dossier, matchup) ? await nameEvaluation(pass, dossier, matchup) : null;
   const basis = {
     verdict: evaluation?.verdict ?? "none",
@@ -88,9 +87,9 @@ async function gate(pass: Pass, dossier: Dossier): Promise<void> {
 }
 
 /** The first verdict stands. Only a run that was cut short goes on. */
-function needsEvaluation(pass: Pass, dossier: Dossier, { binding }: Matchup): boolean {
-  if (binding.model === null || dossier.candidate.mechanical) return false;
-  const earlier = evaluationsUnder(dossier, binding);
+function needsEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): boolean {
+  if (matchup.binding.model === null || dossier.candidate.mechanical) return false;
+  const earlier = evaluationsUnder(dossier, matchup);
   const last = earlier.at(-1);
   if (last?.verdict === "error")
     return isRetryDue(earlier, pass.now, [...askedAt(dossier), pass.options.askedAt ?? ""]);
@@ -101,17 +100,17 @@ function needsEvaluation(pass: Pass, dossier: Dossier, { binding }: Matchup): bo
 
 /** Returns `running`, or what the evaluation waits for. */
 async function nameEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): Promise<string> {
-  const { model, agent } = pass.project.operator;
+  const { agent } = pass.project.operator;
   if (agent?.program.onHost && !isVouched(pass, dossier))
     return "its evaluation waits for a maintainer's `/skillmend evaluate`";
   const { id } = dossier;
-  const step = model && pass.ledger.count("exams", examKeyOf(dossier)) === 0 ? "examine" : "evaluate";
   const job: Job = {
-    key: `${step} ${id} ${hashOf(matchup.binding)}`,
-    description: `${step === "examine" ? "Drafting cases for" : "Evaluating"} ${id}`,
+    // Only an evaluation that was cut short keeps its key, and with it the runs that it has made.
+    key: `evaluate ${id} ${hashOf(matchup.binding, dossier.evaluations.filter(isFinished).length, dossier.approvals.filter((one) => one.sets_aside).length)}`,
+    description: `Evaluating ${id}`,
     payer: id,
     skill: matchup.site.skill.path,
-    run: async (context) => (await import("../jobs/evaluate.ts"))[step](pass, dossier, matchup, context),
+    run: async (context) => (await import("../jobs/evaluate.ts")).evaluate(pass, dossier, matchup, context),
   };
   await nameJob(pass, job, askedAt(dossier));
   const failure = pass.stalled.get(job.key);

@@ -1,4 +1,5 @@
 import { findCaseFiles } from "../evaluation/cases/find.ts";
+import { hiddenFromAgent } from "../evaluation/cases/hidden.ts";
 import type { EvaluationContext, Runner } from "../evaluation/context.ts";
 import type { Forge, Issue, Overview, Pull } from "../forge/forge.ts";
 import type { Repository } from "../git/repository.ts";
@@ -104,7 +105,10 @@ export async function nameJob(pass: Pass, job: Job, askedAt: readonly string[] =
 /** A skill on the default branch, or `null` if it is no longer there. */
 export function siteOf({ tree, config }: Pass, path: string): Site | null {
   const skill = findSkills(tree).get(path);
-  return skill ? { tree, skill, caseFiles: findCaseFiles(tree, skill, config.cases) } : null;
+  if (!skill) return null;
+  // Their expected answers and other parts count as cases too.
+  const parts = skill.files.length > 1 ? skill.files.filter(hiddenFromAgent(tree, config.cases)) : [];
+  return { tree, skill, caseFiles: [...new Set([...findCaseFiles(tree, skill, config.cases), ...parts])] };
 }
 
 /** Names whatever answers and judges cases, or is `null` where nothing can. */

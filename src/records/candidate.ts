@@ -95,6 +95,8 @@ export const evaluationSchema = comparisonSchema.extend({
   tokens: z.int(),
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
+  /** The further files that it rested on, such as cases' inputs and the skills that were loaded. A change voids it too. */
+  inputs: z.object({ paths: z.array(z.string()), hash: z.string() }).optional(),
   /** Where its whole runs are kept until they expire, and the blob there that holds its example. */
   transcripts: z.object({ branch: z.string(), example: z.string().nullable() }).nullish(),
 });
@@ -123,6 +125,8 @@ export const approvalSchema = z.object({
   fingerprint: z.string(),
   /** The skill as it was on the default branch. */
   skill_hash: z.string(),
+  /** It asks for a fresh evaluation, in place of the candidate's first so many. */
+  sets_aside: z.int().optional(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 

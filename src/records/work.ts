@@ -18,7 +18,7 @@ export type CommandRecord = z.infer<typeof commandSchema>;
 /** A maintainer asked for a proposal on an issue, as its text then stood. */
 export const requestSchema = z.object({ by: z.string(), text_hash: z.string(), comment: z.int().nullable() });
 
-/** The examiner's cases for one problem. The first draft stands. */
+/** The drafted cases that are kept to guard the fix of one problem. */
 export const examSchema = z.object({ cases: z.string().nullable(), note: z.string().nullable() });
 
 /** Results of single runs by the hashes of the version and the case, as a string of 1 (passed), 0 (failed) and . (not run). */

@@ -5,7 +5,6 @@ import { redact } from "../text/redact.ts";
 export const triggerDraftSchema = z.object({
   name: z.string(),
   type: caseTypeSchema,
-  critical: z.boolean(),
   prompt: z.string(),
 });
 
@@ -30,18 +29,18 @@ export type DraftedCase = Awaited<ReturnType<typeof toCase>>;
 /** A draft as a case of skillmend's own format, redacted. Its id is added to `taken`. */
 export async function toCase(draft: Draft, report: string, taken: Set<string>) {
   const id = claimId(await redact(draft.name), taken);
-  const { type, critical } = draft;
+  const { type } = draft;
   const turns = await Promise.all(
     [draft.prompt, ...("checks" in draft ? draft.later_turns : [])].map((text) => redact(text.trim())),
   );
   const asked = turns.length > 1 ? { turns, prompt: undefined } : { prompt: turns[0], turns: undefined };
-  if (!("checks" in draft)) return { id, type, critical, ...asked, should_trigger: type !== "neighbor" };
+  if (!("checks" in draft)) return { id, type, ...asked, should_trigger: type !== "neighbor" };
   const byName = (entries: [string, string][]) => (entries.length > 0 ? Object.fromEntries(entries) : undefined);
   const checks = await Promise.all(
     draft.checks.map(async (one) => (one.kind === "rubric" ? { ...one, value: await redact(one.value) } : one)),
   );
   return {
-    ...{ id, type, critical },
+    ...{ id, type },
     // Redaction would break a script, so the caller drops a draft that holds a secret.
     files: byName(draft.files.map(({ path, content }) => [path.replace(/^\.\//, ""), content])),
     setup: draft.setup.trim() || undefined,

@@ -190,8 +190,8 @@ describe("propose", () => {
   });
 
   it("waits for gate, which runs the agent command on both versions", async () => {
-    const cases = ["normal", "boundary", "neighbor"].map(
-      (type) => `  - { type: ${type}, prompt: Notes for a ${type} week, expect: [{ contains: breaking }] }`,
+    const cases = ["normal", "boundary", "neighbor", "normal", "normal", "normal"].map(
+      (type, week) => `  - { type: ${type}, prompt: Notes for week ${week}, expect: [{ contains: breaking }] }`,
     );
     const local = localRepository(
       { "skills/release-notes/evals/own.cases.yaml": `cases:\n${cases.join("\n")}\n` },
@@ -199,9 +199,7 @@ describe("propose", () => {
     );
     const [candidate] = (await propose(local, NOTES, EDITED)).candidates;
     expect(candidate?.evaluation).toMatchObject({ verdict: "none", runs: 0 });
-    expect((await local.json("gate", candidate!.id)).candidates).toMatchObject([
-      { decision: "keep", evaluation: { verdict: "passed" } },
-    ]);
+    expect((await local.json("gate", candidate!.id)).candidates).toMatchObject([{ evaluation: { verdict: "passed" } }]);
   });
 });
 
@@ -263,7 +261,7 @@ describe("improve", () => {
     expect(candidates).toMatchObject([{ evaluation: { verdict: "passed" } }]);
     type Shown = { artifacts: { evaluation: { cases: { held_out: boolean }[] } } };
     const { artifacts } = await local.json<Shown>("show", candidates[0]!.id);
-    expect(artifacts.evaluation.cases.filter(({ held_out }) => held_out)).toHaveLength(3);
+    expect(artifacts.evaluation.cases.filter(({ held_out }) => !held_out)).toHaveLength(3);
   });
 
   it("with no model, files the failure and copies no check into the skill", async () => {

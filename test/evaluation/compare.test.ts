@@ -1,11 +1,13 @@
 import { describe, expect, it } from "vitest";
-import { compareVersions, findFailures, findRegression } from "../../src/evaluation/compare.ts";
+import { findFailures, findRegression } from "../../src/evaluation/compare.ts";
 import type { EvaluationContext } from "../../src/evaluation/context.ts";
+import { proveEdit } from "../../src/evaluation/prove-edit.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
 import { SkillmendError } from "../../src/records/errors.ts";
-import { scriptedModel, textOf, useTool } from "../support/scripted-model.ts";
-import { ENTRY, casesOf, contextOf, skillText, versionOf } from "./support.ts";
+import { hashOf } from "../../src/records/ids.ts";
+import { Reply, bash, scriptedModel, taking, textOf, useTool } from "../support/scripted-model.ts";
+import { ENTRY, casesOf, commandAgent, contextOf, skillText, versionOf } from "./support.ts";
 
 const FIX = "Add a BREAKING CHANGE footer.";
 const RUBRIC = "The footer explains how callers migrate their existing code";
@@ -26,18 +28,29 @@ const BOUNDARY = {
 const NEIGHBOR = { id: "typo", type: "neighbor", prompt: "Mend a typo", expect: [{ not_contains: "BREAKING" }] };
 const SUITE = [NORMAL, BOUNDARY, NEIGHBOR];
 
+/** An examiner with an endless supply of cases, of which the first may be replaced. */
+function drafting(...first: object[]) {
+  let made = 0;
+  const fresh = () =>
+    first[made++] ?? { id: `draft-${made}`, prompt: `We drop feature ${made}`, expect: BOUNDARY.expect };
+  return (count: number | null) =>
+    Promise.resolve(
+      casesOf(...Array.from({ length: count ?? 6 }, fresh)).map((each) => ({ ...each, modelWritten: true })),
+    );
+}
+
 function agent(request: ModelRequest): string {
   const breaks = request.messages[0]!.content.includes("drop") || request.system.includes("Always");
   return request.system.includes("BREAKING") && breaks ? "feat: x\n\nBREAKING CHANGE: y" : "feat: x";
 }
 
-function compare(context: EvaluationContext, overrides: Partial<Parameters<typeof compareVersions>[1]> = {}) {
-  return compareVersions(context, {
+function compare(context: EvaluationContext, overrides: Partial<Parameters<typeof proveEdit>[1]> = {}) {
+  return proveEdit(context, {
     before,
     after: edited(FIX),
     cases: casesOf(...SUITE),
     unreadable: [],
-    aimed: new Set(["drop", "flag"]),
+    draft: drafting(),
     seenByProposer: "",
     usedCases: new Set(),
     ...overrides,
@@ -51,8 +64,8 @@ describe("comparing versions", () => {
     const model = scriptedModel({ agent });
     const result = await compare(contextOf({ model }));
     expect(result).toMatchObject({ verdict: "passed", runs: model.requests.length, supplied: false });
-    expect(result.reason).toMatch(/on 2 of 2 cases aimed at the problem .* scripted\/model/);
-    expect(JSON.stringify({ ...result, example: null })).not.toContain("legacy");
+    expect(result.reason).toMatch(/Better on (\d) of the \1 cases run on both versions.* scripted\/model/);
+    expect(JSON.stringify({ ...result, example: null, guards: [] })).not.toContain("legacy");
     expect(result.example).toMatchObject({ before: { passed: false }, after: { passed: true } });
     expect(model.requests.some(({ system }) => system.includes(skillText(`Be brief.\n${FIX}`)))).toBe(true);
   });
@@ -82,7 +95,7 @@ describe("comparing versions", () => {
       { after: edited(`${RUBRIC}.`), cases: casesOf({ ...NORMAL, expect: [{ rubric: RUBRIC }] }, BOUNDARY, NEIGHBOR) },
     ],
   ])("spends nothing where no run could prove the edit: %s", async (reason, overrides) => {
-    const result = await compare(contextOf({ model: scriptedModel({}) }), overrides);
+    const result = await compare(contextOf({ model: scriptedModel({}) }), { draft: undefined, ...overrides });
     expect(result).toMatchObject({ verdict: "inconclusive", runs: 0 });
     expect(result.reason).toMatch(reason);
   });
@@ -102,10 +115,10 @@ describe("comparing versions", () => {
     ];
     const result = await compare(scriptedContext(), { cases: casesOf(...SUITE, ...extra) });
     expect(result).toMatchObject({ verdict: "passed", not_run: ['py: it has a check of type "python"'] });
-    expect(result.cases).toHaveLength(3);
+    expect(result.cases.map(({ id }) => id)).not.toContain("t");
   });
 
-  it("resumes after an outage without paying again, and pays anew only for a changed skill", async () => {
+  it("resumes after an outage without paying again", async () => {
     let calls = 0;
     const model = scriptedModel({
       async agent(request) {
@@ -120,10 +133,6 @@ describe("comparing versions", () => {
     const resumed = await compare(context);
     expect(resumed.cases).toEqual((await compare(scriptedContext())).cases);
     expect(calls).toBe(resumed.runs + 1);
-    model.requests.length = 0;
-    await compare(context, { after: edited(`${FIX} Please.`) });
-    expect(model.requests.length).toBeGreaterThan(0);
-    expect(model.requests.every(({ system }) => system.includes("Please."))).toBe(true);
   });
 
   it("stops at a cap, but not because concurrent calls merely reserved it", async () => {
@@ -138,9 +147,107 @@ describe("comparing versions", () => {
   it("stops a runaway pattern", async () => {
     const model = scriptedModel({ agent: () => `${"a".repeat(60)}!` });
     const cases = casesOf({ ...NORMAL, expect: [{ matches: "^(a+)+$" }] }, BOUNDARY, NEIGHBOR);
-    const result = await compare(contextOf({ model, concurrency: 1 }), { cases });
+    const result = await compare(contextOf({ model, concurrency: 1 }), { cases, draft: undefined });
     expect(result.verdict).toBe("inconclusive");
     expect(result.reason).toContain("A pattern took over");
+  });
+});
+
+describe("evidence", () => {
+  it("says which cases were fixed, and that luck is not ruled out, where none can be drafted", async () => {
+    const result = await compare(scriptedContext(), { draft: undefined });
+    expect(result.verdict).toBe("inconclusive");
+    expect(result.reason).toMatch(/fixed drop, flag .* luck/);
+  });
+
+  it("does not pass a meaningless edit for an agent that is a fixed function of the skill and the prompt", async () => {
+    const model = scriptedModel({
+      agent: (request) => (parseInt(hashOf(textOf(request)).slice(0, 4), 16) % 2 ? "BREAKING CHANGE" : "x"),
+    });
+    const results = await Promise.all(
+      Array.from({ length: 40 }, (_, n) => compare(contextOf({ model }), { after: edited(`Penguin ${n}.`) })),
+    );
+    expect(results.filter(({ verdict }) => verdict === "passed").length).toBeLessThanOrEqual(2);
+  });
+
+  it("counts one request once, however many checks repeat it", async () => {
+    const copies = [1, 2, 3, 4, 5, 6].map((n) => ({
+      ...BOUNDARY,
+      id: `copy-${n}`,
+      expect: [...BOUNDARY.expect, { min_chars: n }],
+    }));
+    expect((await compare(scriptedContext(), { cases: casesOf(...SUITE, ...copies), draft: undefined })).verdict).toBe(
+      "inconclusive",
+    );
+  });
+
+  it("neither trusts nor keeps a drafted critical case that nothing passes", async () => {
+    const impossible = { id: "impossible", critical: true, prompt: "We drop it all", expect: [{ contains: "never" }] };
+    const { verdict, guards } = await compare(scriptedContext(), { draft: drafting(impossible) });
+    expect([verdict, guards.map(({ id }) => id)]).toEqual(["passed", ["draft-2", "draft-3"]]);
+  });
+
+  it("drafts for an edit without a report only if the suite is too small", async () => {
+    const many = [1, 2, 3, 4, 5, 6].map((n) => ({ ...BOUNDARY, id: `own-${n}`, prompt: `We drop option ${n}` }));
+    const drafted = async (cases: object[]) => {
+      const result = await compare(scriptedContext(), { suiteFirst: true, cases: casesOf(...cases) });
+      return [result.verdict, result.cases.some(({ aimed }) => aimed)];
+    };
+    expect([await drafted(SUITE), await drafted([...SUITE, ...many])]).toEqual([
+      ["passed", true],
+      ["passed", false],
+    ]);
+  });
+});
+
+describe("trouble", () => {
+  const REFUSAL = new Reply({ refused: true });
+  const LOOP = useTool("browse", {});
+  const troubled = (reply: unknown, when: (isEdited: boolean, call: number) => boolean) => {
+    let calls = 0;
+    const model = scriptedModel({
+      agent: (request) => (when(request.system.includes(FIX), ++calls) ? reply : agent(request)),
+    });
+    return compare(contextOf({ model, concurrency: 1 }));
+  };
+
+  it.each([
+    ["a refusal of the old text alone", REFUSAL, (isEdited: boolean) => !isEdited, "error"],
+    ["empty replies to the old text alone", "", (isEdited: boolean) => !isEdited, "error"],
+    ["cut-off replies to both", new Reply({ cutOff: true, text: "feat" }), () => true, "error"],
+    ["a refusal of the edit alone", REFUSAL, (isEdited: boolean) => isEdited, "inconclusive"],
+    ["a loop with the edit alone", LOOP, (isEdited: boolean) => isEdited, "failed"],
+    ["one refusal", REFUSAL, (_: boolean, call: number) => call === 2, "passed"],
+  ])("takes %s", async (_, reply, when, verdict) => {
+    expect((await troubled(reply, when)).verdict).toBe(verdict);
+  });
+
+  it("holds an edit that goes wrong every other time, which making runs again would hide", async () => {
+    let tries = 0;
+    const { verdict, reason } = await troubled(REFUSAL, (isEdited) => isEdited && tries++ % 2 === 0);
+    expect([verdict, reason]).toEqual(["inconclusive", expect.stringMatching(/runs crashed.* against 0 of/)]);
+  });
+
+  it.each([
+    ["grep -q BREAKING .agents/skills/*/SKILL.md && exit 3; echo feat", "failed"],
+    ["true", "error"],
+    ["echo Try again tomorrow", "error"],
+  ])("takes the command %s", async (command, verdict) => {
+    const cases = casesOf(NORMAL, BOUNDARY, { ...NEIGHBOR, expect: [{ contains: "feat" }] });
+    expect((await compare(contextOf({ agent: commandAgent(command) }), { cases, draft: undefined })).verdict).toBe(
+      verdict,
+    );
+  });
+
+  it("does not excuse an edit that makes a passing case need a missing program", async () => {
+    const model = scriptedModel({
+      agent(request) {
+        const strays = request.system.includes(FIX) && textOf(request).includes("typo");
+        return strays ? taking(bash("frobnicate"), "BREAKING")(request) : agent(request);
+      },
+    });
+    const { verdict, reason } = await compare(contextOf({ model }));
+    expect([verdict, reason]).toEqual(["inconclusive", expect.stringMatching(/typo passes before .*frobnicate/)]);
   });
 });
 
@@ -174,6 +281,7 @@ describe("a changed description", () => {
     });
   const cases = casesOf(
     { id: "drop", prompt: "squash these", should_trigger: true, critical: true },
+    ...[1, 2, 3, 4, 5, 6].map((n) => ({ prompt: `squash ${n} commits`, should_trigger: true })),
     { id: "flag", type: "boundary", prompt: "squash, if you would", should_trigger: true },
     { id: "miss", prompt: "release notes", should_trigger: false },
   );
@@ -188,7 +296,12 @@ describe("a changed description", () => {
         return name && messages.length === 1 ? useTool("skill", { name }) : "Done.";
       },
     });
-    const input = { before: described("Writes commit messages."), after: described(description), cases };
+    const input = {
+      before: described("Writes commit messages."),
+      after: described(description),
+      cases,
+      draft: undefined,
+    };
     expect((await compare(contextOf({ model }), input)).verdict).toBe(verdict);
     expect(textOf(model.requests[0]!)).toContain("- zlog:");
     expect(textOf(model.requests[0]!).match(/^- /gm)).toHaveLength(42);

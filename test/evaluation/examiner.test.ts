@@ -2,23 +2,11 @@ import { expect, it } from "vitest";
 import { parseCaseFile } from "../../src/evaluation/cases/load.ts";
 import { describeMissingCoverage } from "../../src/evaluation/coverage.ts";
 import { copiesCase } from "../../src/evaluation/held-out.ts";
-import type { Problem } from "../../src/records/problem.ts";
-import { draftCases } from "../../src/roles/examiner.ts";
+import { draftCases, type Examination } from "../../src/roles/examiner.ts";
 import { scriptedModel, textOf } from "../support/scripted-model.ts";
 import { ENTRY, skillText, versionOf } from "./support.ts";
 
 const text = "I removed the billing webhook handler and got no BREAKING CHANGE footer.";
-const problem: Problem = {
-  summary: text,
-  text,
-  expected: null,
-  observed: null,
-  skillHint: null,
-  fileHint: null,
-  kind: "task_failure",
-  severity: "medium",
-  changes: [],
-};
 const checks = (rubric: string, term: string) => [
   { kind: "rubric", value: rubric },
   { kind: "contains", value: term },
@@ -27,32 +15,32 @@ const GOOD = [
   {
     name: "Drops v1!",
     type: "normal",
-    critical: true,
     prompt: "Drop v1: #now\n- yes",
     checks: checks("Has a footer", "BREAKING CHANGE"),
   },
   {
     name: "taken",
     type: "boundary",
-    critical: false,
     prompt: "Rename a flag",
     checks: checks("Has a footer", "made up"),
   },
   {
     name: "错别字",
     type: "neighbor",
-    critical: false,
     prompt: "Mend a typo",
     checks: checks("Has no footer", "footer"),
   },
 ];
 
-async function draft(cases: object[], trigger = false) {
+async function draft(cases: object[], trigger = false, more: Partial<Examination> = {}) {
   const model = scriptedModel({ examiner: () => ({ cases }) });
   const version = versionOf({ [ENTRY]: skillText("Be brief.") });
   const yaml = await draftCases(model, {
     ...version,
-    problem,
+    report: text,
+    count: null,
+    earlier: [],
+    ...more,
     focus: "the footer",
     trigger,
     taken: ["taken"],
@@ -64,7 +52,7 @@ async function draft(cases: object[], trigger = false) {
 
 it("drafts a file that loads, covers every type and demands only terms from the report", async () => {
   const { cases, shown } = await draft(GOOD);
-  expect(cases[0]).toMatchObject({ id: "drops-v1", prompt: GOOD[0]!.prompt, critical: true, modelWritten: true });
+  expect(cases[0]).toMatchObject({ id: "drops-v1", prompt: GOOD[0]!.prompt, critical: false, modelWritten: true });
   expect(cases.map(({ checks }) => checks.length)).toEqual([2, 1, 1]);
   expect(describeMissingCoverage(cases)).toBeNull();
   expect(shown).toMatch(/Be brief[^]*billing[^]*<problem>\nthe footer/);
@@ -101,6 +89,15 @@ it("drafts every field of a case, under readable ids", async () => {
   ]);
 });
 
+it("drops a later draft that is an earlier one with a word changed, and shows the model what exists", async () => {
+  const long = "Write the message for a change that removes the old export endpoint from our public billing interface";
+  const { cases: earlier } = await draft([{ ...GOOD[0], prompt: long }, ...GOOD.slice(1)]);
+  const batch = [`${long} today`, "Retire the XML feed"].map((prompt) => ({ ...GOOD[0], prompt }));
+  const { cases, shown } = await draft(batch, false, { count: 2, earlier });
+  expect(cases.map(({ prompt }) => prompt)).toEqual(["Retire the XML feed"]);
+  expect(shown).toContain(long);
+});
+
 it("drafts triggering cases with a near miss", async () => {
   expect((await draft(GOOD, true)).cases.map(({ trigger }) => trigger)).toEqual([true, true, false]);
 });
@@ -108,7 +105,7 @@ it("drafts triggering cases with a near miss", async () => {
 it.each([
   [/copies the report/, { prompt: "I removed the billing webhook handler" }],
   [/type "normal"/, { type: "boundary" }],
-  [/critical/, { critical: false }],
+  [/secret/, { setup: "export TOKEN=ghp_" + "a1B2c3D4e5F6".repeat(3) }],
   [/repeats/, { prompt: "Mend a typo" }],
   [/no check/, { checks: checks("...", "") }],
   [/regular expression/, { checks: [{ kind: "ran", value: "(" }] }],

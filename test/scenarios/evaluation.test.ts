@@ -3,8 +3,8 @@ import { reconcile } from "../../src/reconcile/reconcile.ts";
 import { SkillmendError } from "../../src/records/errors.ts";
 import { startScene } from "../support/scene.ts";
 import { GROUPING_CASES, HELPFUL, MIGRATION, RULE, proposal } from "../support/script.ts";
-import { scriptedModel, textOf, type Script } from "../support/scripted-model.ts";
-import { NOTES, SKILLS } from "../support/skills.ts";
+import { scriptedModel, taking, textOf, useTool, type Script } from "../support/scripted-model.ts";
+import { COMMITS, NOTES, SKILLS } from "../support/skills.ts";
 
 async function reported(script: Script = {}, files: Record<string, string> = {}) {
   const model = scriptedModel({ ...HELPFUL, ...script });
@@ -22,7 +22,9 @@ describe("a skill with no cases", () => {
     const pull = repo.pulls[0]!;
     expect(pull.labels).toEqual(["gate:keep", "risk:low", "eval:passed"]);
     expect(pull.body).toMatch(/model-written \| 0 of \d+ \| (\d+) of \1/);
-    expect(repo.readFile(pull.branch, `skills/release-notes/evals/${dossier?.id}.cases.yaml`)).toContain("Zebra");
+    expect(
+      repo.readFile(pull.branch, `skills/release-notes/evals/${dossier?.id}.cases.yaml`)?.match(/id: \w+/g),
+    ).toEqual(["id: zebra", "id: xerus", "id: walrus"]);
     expect(repo.bare.git("rev-list", "--count", `main..${pull.branch}`)).toBe("1");
     expect(dossier?.execution.changed_lines).toBe(1);
     expect(asked("examiner").map(textOf).join()).not.toContain(RULE);
@@ -65,7 +67,7 @@ describe("a failed evaluation", () => {
     );
     expect(repo.pulls).toHaveLength(1);
     expect(repo.branches().filter((name) => name.startsWith("skillmend/"))).toHaveLength(1);
-    expect(asked("examiner")).toHaveLength(1);
+    expect(asked("examiner").length).toBeGreaterThan(1);
     expect(textOf(asked("proposer")[1]!)).toContain("vetoed_edits");
     expect(asked("proposer").map(textOf).join()).not.toMatch(/Zebra|Yak|Xerus|Walrus|Quokka|groups-/);
   });
@@ -104,12 +106,12 @@ describe("an evaluation that cannot finish", () => {
   it("is inconclusive at the daily cap, and goes on the next day", async () => {
     const { scene, repo, model } = await reported(
       {},
-      { ".github/skillmend.yml": "budget:\n  perDay:\n    calls: 14\n" },
+      { ".github/skillmend.yml": "budget:\n  perDay:\n    calls: 20\n" },
     );
     await scene.settle();
-    expect(model.requests.length).toBeLessThanOrEqual(14);
+    expect(model.requests.length).toBeLessThanOrEqual(20);
     expect(repo.pulls[0]?.body).toContain("budget.perDay.calls");
-    for (let day = 0; day < 3; day++) {
+    for (let day = 0; day < 2; day++) {
       scene.advance(86_400);
       await scene.settle();
     }
@@ -145,6 +147,43 @@ describe("a receipt", () => {
     expect(repo.pulls[0]?.labels).toContain("gate:pending-promote");
     await scene.settle();
     expect(scene.check(repo.pulls[0]!.number)).toBe("success");
+  });
+
+  it.each([
+    ["a case's input file", "skills/release-notes/evals/files/log.txt"],
+    ["a skill that a run loaded", COMMITS],
+  ])("is void once %s changed", async (_, path) => {
+    const evals = [
+      {
+        id: "log",
+        prompt: "Quokka log",
+        files: ["evals/files/log.txt"],
+        assertions: [{ type: "contains", value: "Added" }],
+      },
+    ];
+    const files = {
+      "skills/release-notes/evals/evals.json": JSON.stringify({ evals }),
+      "skills/release-notes/evals/files/log.txt": "one",
+    };
+    const agent: Script["agent"] = (request) =>
+      taking(useTool("skill", { name: "commit-messages" }), String(HELPFUL.agent!(request)))(request);
+    const { scene, repo } = await reported({ agent }, files);
+    await scene.settle();
+    expect(scene.check(repo.pulls[0]!.number)).toBe("success");
+    repo.push("main", { [path]: `${SKILLS[COMMITS]}- More.\n` });
+    await reconcile(scene.project);
+    expect(scene.check(repo.pulls[0]!.number)).toBe("pending");
+  });
+
+  it("gives way to a fresh evaluation, with new runs of both versions, and the pull request counts them", async () => {
+    const { scene, repo, asked } = await reported();
+    await scene.settle();
+    const onOldText = () => asked("agent").filter(({ system }) => !system.includes(RULE)).length;
+    const first = onOldText();
+    repo.comment(repo.pulls[0]!.number, "maintainer", "/skillmend evaluate");
+    await scene.settle();
+    expect([asked("examiner").length, onOldText() >= first + 8]).toEqual([2, true]);
+    expect(repo.pulls[0]?.body).toMatch(/Evaluation passed.*There were 2 evaluations in all; the others: passed/);
   });
 
   it("is void under another model, and stands when an unrelated file changes", async () => {

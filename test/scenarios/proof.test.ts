@@ -14,7 +14,7 @@ it("opens with the result and one case, whose runs are redacted, outside the led
   await scene.settle();
   const pull = repo.pulls[0]!;
   const opening =
-    /\*\*Evaluation passed:\*\* Better on (\d+) of \1 .*\n\n\*\*Case `\w+`.*\n\n> \w+: .*\n\n\*\*Before: failed[^]*✗ .*lacks "Migration"[^]*After: passed[^]*Migration: steps[^]*✓/;
+    /\*\*Evaluation passed:\*\* Better on (\d+) of the \d+ cases run on both.*\n\n\*\*Case `\w+`.*\n\n> \w+: .*\n\n\*\*Before: failed[^]*✗ .*lacks "Migration"[^]*After: passed[^]*Migration: steps[^]*✓/;
   expect(pull.body.slice(0, pull.body.indexOf("### Evidence"))).toMatch(opening);
   expect(JSON.stringify(repo.latestChecks(pull.head))).toContain("Migration: steps");
   expect(pull.body).toMatch(/````text\n[^`]*Okapi @everyone fixes #\u200b1 ``` \[redacted/);

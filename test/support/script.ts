@@ -25,13 +25,28 @@ export function proposal(...edits: Partial<Edit>[][]) {
 const drafted = (type: string, prompt: string, term: string) => ({
   name: prompt.split(":")[0],
   type,
-  critical: type === "boundary",
   prompt,
   checks: [
     { kind: "contains", value: term },
     { kind: "rubric", value: "The answer is a list of entries." },
   ],
 });
+
+const ANIMALS =
+  "Zebra Yak Xerus Vole Urial Tapir Serval Raven Walrus Puma Otter Newt Moose Lynx Koala Jackal Ibis Hare Gecko Ferret Eland Dingo Civet Bison Addax".split(
+    " ",
+  );
+const TYPES = ["normal", "normal", "boundary", "normal", "normal", "boundary", "normal", "normal", "neighbor"];
+
+/** Each batch is of cases that the request does not list as existing. */
+function examiner(request: ModelRequest) {
+  const unused = ANIMALS.filter((animal) => !textOf(request).includes(`- ${animal}:`)).slice(0, TYPES.length);
+  return {
+    cases: unused.map((animal, at) =>
+      drafted(TYPES[at]!, `${animal}: announce it.`, TYPES[at] === "neighbor" ? "" : "Migration"),
+    ),
+  };
+}
 
 /** The agent gives a Migration heading only if its skill asks for one, and stops grouping if told to. */
 function answer(request: ModelRequest): string {
@@ -46,14 +61,7 @@ function answer(request: ModelRequest): string {
 export const HELPFUL: Script = {
   proposer: () => proposal([{}]),
   critic: () => ({ clarity: "good", correctness: "good", maintainability: "good" }),
-  examiner: () => ({
-    cases: [
-      drafted("normal", "Zebra: describe the release that renames the cache folder.", "Migration"),
-      drafted("normal", "Yak: announce that the old login endpoint is gone.", "Migration"),
-      drafted("boundary", "Xerus: summarise forty commits, one of which drops a platform.", "Migration"),
-      drafted("neighbor", "Walrus: announce a new dark theme.", ""),
-    ],
-  }),
+  examiner,
   agent: answer,
   judge: (request) => ({ results: [{ reason: "Read it.", pass: textOf(request).includes("Added: things") }] }),
 };

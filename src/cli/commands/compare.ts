@@ -53,7 +53,7 @@ export async function compare(wanted: string[], options: Options): Promise<void>
     const unreadable = faults.flatMap(({ unreadable, file }) => (unreadable ? file : []));
     const onProgress = (message: string) => printProgress(`${skill}: ${message}`);
     const { verdict, supplied, identical, example, ...found } = await compareChange(
-      { ...context, runs, onProgress },
+      { ...context, hide: [files.root], runs, onProgress },
       { before, after: version, cases, unreadable },
     );
     if (identical && wanted.length === 0) continue;

@@ -43,8 +43,9 @@ export async function reopen(typed: string, options: Globals): Promise<void> {
   await reportPass(await reconcile(project, { orders: pull ? [] : [order] }), options, { ids: [id] });
 }
 
-export async function gate(typed: string, options: Globals & { evaluation?: string }): Promise<void> {
+export async function gate(typed: string, options: Globals & { evaluation?: string; fresh?: boolean }): Promise<void> {
   const { project, id, order } = await prepare("evaluate", typed, options);
+  order.fresh = options.fresh;
   if (options.evaluation) order.supplied = await readSupplied(project, id, options.evaluation, options);
   const pass = await drive(project, { orders: [order], askedAt: order.at }, ({ payer }) => payer === id);
   await reportPass(pass, options, { ids: [id] });

@@ -1,8 +1,8 @@
 import { confirmationOf, readDossier, type Dossier } from "../../ledger/dossier.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { readExample, readKeptRuns } from "../../ledger/transcripts.ts";
+import { readExample, readKept } from "../../ledger/transcripts.ts";
 import { describeExample } from "../../messages/example.ts";
-import { describeCase, renderTally } from "../../messages/results.ts";
+import { describeCase, describeEarlier, renderTally } from "../../messages/results.ts";
 import { renderRunsPage } from "../../messages/runs-page.ts";
 import { listed } from "../../messages/text.ts";
 import { describeScore, describeStanding, describeUnevaluated } from "../../messages/verdict.ts";
@@ -40,7 +40,7 @@ async function writeRunsPage(
   { id, candidate, evaluation }: Dossier,
   path: string,
 ): Promise<void> {
-  const runs = await readKeptRuns(
+  const { runs } = await readKept(
     repository,
     (await repository.readBranches()).get(evaluation?.transcripts?.branch ?? ""),
   );
@@ -77,7 +77,7 @@ export async function printDossier(project: Project, ledger: Ledger, dossier: Do
       ? [
           printable(
             indent([
-              `Evaluation ${evaluation.verdict}${evaluation.supplied ? " (supplied)" : ""}: ${evaluation.reason}`,
+              `Evaluation ${evaluation.verdict}${evaluation.supplied ? " (supplied)" : ""}: ${evaluation.reason}${describeEarlier(dossier)}`,
             ]),
           ),
         ]

@@ -25,11 +25,11 @@ const COLOURS = { passed: "green", ready: "green", failed: "red", error: "red", 
 
 /** Runs cases on the working tree. It writes nothing to git. */
 export async function test(wanted: string[], options: Options): Promise<void> {
-  const { suites, unread, caseGlobs } = await readSuites(wanted, options);
+  const { suites, unread, ...place } = await readSuites(wanted, options);
   for (const path of [options.junit, options.html]) writeReport(path);
   const { tested, spent } = options.list
     ? { tested: suites.flatMap(({ version, cases }) => cases.map((each) => listCase(version, each))), spent: "" }
-    : await run(suites, caseGlobs, options);
+    : await run(suites, place, options);
   const cases = [...unread, ...(await Promise.all(tested.map(masked)))];
 
   process.exitCode = cases.every(({ status }) => status === "passed" || status === "ready") ? 0 : 1;
@@ -74,11 +74,15 @@ async function readSuites(wanted: string[], options: Options) {
       `Write some in ${folder}/evals/basic.cases.yaml; docs/cases.md shows how.`,
     );
   }
-  return { suites, unread: options.case ? [] : unread, caseGlobs: config.cases };
+  return { suites, unread: options.case ? [] : unread, caseGlobs: config.cases, root: files.root };
 }
 
-async function run(suites: Suite[], caseGlobs: string[], { runs, baseline }: Options) {
-  const context = await openContext(caseGlobs);
+async function run(
+  suites: Suite[],
+  { caseGlobs, root }: { caseGlobs: string[]; root: string },
+  { runs, baseline }: Options,
+) {
+  const context = { ...(await openContext(caseGlobs)), hide: [root] };
   const withBaseline = baseline === "none";
   await printEstimate(context, suites, runs * (withBaseline ? 2 : 1));
   const total = suites.reduce((sum, { cases }) => sum + cases.length, 0);

@@ -11,8 +11,18 @@ const PARTS = /^(?:tests?|tasks|cases|scenarios|fixtures)(?:\/|\.(?!md$)\w+$)/i;
 /** Formats that refer to no other file. */
 const SELF_CONTAINED = /(?:\.cases|task_suite)\.ya?ml$/i;
 
+const rules = new WeakMap<Files, { globs: readonly string[]; isHidden: (path: string) => boolean }>();
+
 /** Whether a path is kept from the agent: it holds, or may hold, the cases of any skill, or their answers. */
 export function hiddenFromAgent(files: Files, globs: readonly string[]): (path: string) => boolean {
+  const known = rules.get(files);
+  if (known?.globs === globs) return known.isHidden;
+  const isHidden = findHidden(files, globs);
+  rules.set(files, { globs, isHidden });
+  return isHidden;
+}
+
+function findHidden(files: Files, globs: readonly string[]): (path: string) => boolean {
   const skills = findSkills(files);
   const found = findAllCaseFiles(files, globs);
   const aroundSkills = new Set([...skills.keys()].flatMap(foldersAbove));

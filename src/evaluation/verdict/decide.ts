@@ -1,38 +1,89 @@
 import { testCritical } from "./critical.ts";
-import { testGain } from "./gain.ts";
-import { testRegression } from "./regression.ts";
-import { replay, type CaseRuns, type SeenCase, type SequentialTest, type Step } from "./replay.ts";
+import { testBroadGain, testGain } from "./gain.ts";
+import { sortByHistory } from "./guard.ts";
+import { isDraft, leadOf } from "./pairs.ts";
+import { findHarm } from "./regression.ts";
+import { indexCases, type Indexed } from "./runs.ts";
+import { VERDICT_OF, type CaseRuns, type Cause, type Objection, type SequentialTest, type Verdict } from "./types.ts";
 
-export type { Arm, CaseRuns, Step } from "./replay.ts";
+export type { Arm, CaseRuns, SequentialTest, Verdict } from "./types.ts";
 
-/** Is "after" better, with no regression and every critical case passing? Gives the verdict, or the runs it needs. */
-export function decideNextStep(cases: readonly CaseRuns[]): Step {
-  return replay(cases, testEdit);
+/** The chance that any of a report's edits passes, if all are useless. */
+const ERROR_PER_REPORT = 0.05;
+/** An edit with no gain fails anyway. These few cases tell whether it also breaks the suite. */
+const SPOT_CHECKS = 4;
+
+interface EditOptions {
+  /** Which of the report's edits this is, from 1. */
+  attempt?: number;
+  /** How many edits the report may get. */
+  attempts?: number;
 }
 
-/** The regression test alone, for a watch after a merge. Only a confirmed regression fails. */
-export function decideNextRegressionStep(cases: readonly CaseRuns[]): Step {
-  const step = replay(cases, testRegression);
-  return "verdict" in step && step.verdict === "inconclusive" ? { verdict: "passed", cause: "unclear" } : step;
+export interface ComparisonVerdict extends Verdict {
+  result: "better" | "same" | "worse" | "unclear";
 }
 
-/** A change that aims at nothing need only do no harm. */
-export function decideNextChangeStep(cases: readonly CaseRuns[]): Step {
-  return replay(cases, function* (seen) {
-    const gain = yield* testGain(seen);
-    const regression = yield* testRegression(seen);
-    return regression.verdict === "passed" && gain.verdict === "passed" ? gain : regression;
-  });
+const RESULT_OF: Partial<Record<Cause, ComparisonVerdict["result"]>> = {
+  better: "better",
+  no_regression: "same",
+  regression: "worse",
+  sag: "worse",
+};
+
+/** Is the edit better, with no case worse and every critical case passing? Gain comes first, as it needs few cases. */
+export function* testEdit(cases: readonly CaseRuns[], { attempt = 1, attempts = 2 }: EditOptions = {}): SequentialTest {
+  const { cause, fixed } = yield* testGain(cases, errorOf(attempt, attempts));
+  const guards = indexCases(cases).filter(isGuard);
+  if (cause === "no_gain" || cause === "unclear") {
+    const spotChecks = sortByHistory(guards).filter((each, place) => place < SPOT_CHECKS || leadOf(each) < 0);
+    const harm = yield* findHarm(cause === "no_gain" ? spotChecks : guards, "screen");
+    return conclude(cases, harm && harm.cause !== "unclear" ? harm : { cause, blamed: [] }, fixed);
+  }
+  // A person may still merge an edit whose gain could not be shown, so it gets the whole search for harm too.
+  return conclude(cases, (yield* findObjection(cases, guards)) ?? { cause, blamed: [] }, fixed);
 }
 
-/** Gain comes first: it needs few cases, and an edit without it is not worth a run of the whole suite. */
-function* testEdit(cases: SeenCase[]): SequentialTest {
-  const gain = yield* testGain(cases);
-  if (gain.cause === "no_gain" || gain.cause === "unclear") return gain;
-  // Where the fault does not show, the edit cannot pass but can still do harm.
-  const regression = yield* testRegression(cases);
-  if (regression.verdict === "failed") return regression;
-  if (gain.verdict !== "passed") return gain;
-  const objection = yield* testCritical(cases);
-  return objection ?? (regression.verdict === "passed" ? gain : regression);
+/** The search for harm alone, for the watch after a merge. */
+export function* testRegression(cases: readonly CaseRuns[]): SequentialTest {
+  const harm = yield* findHarm(indexCases(cases), "full");
+  return conclude(cases, harm ?? { cause: causeWithoutHarm(cases), blamed: [] }, []);
+}
+
+/** Two versions on the cases at hand. `same` means that nothing got worse and no gain was proven. */
+export function* testComparison(cases: readonly CaseRuns[]): SequentialTest<ComparisonVerdict> {
+  const gain = yield* testBroadGain(cases, ERROR_PER_REPORT);
+  const objection = yield* findObjection(cases, indexCases(cases));
+  const cause = gain.cause === "better" ? "better" : causeWithoutHarm(cases);
+  const verdict = conclude(cases, objection ?? { cause, blamed: [] }, gain.fixed);
+  return { ...verdict, result: RESULT_OF[verdict.cause] ?? "unclear" };
+}
+
+/** Each attempt gets half the error of the one before, as most reports need only the first. The shares sum to one. */
+function errorOf(attempt: number, attempts: number): number {
+  if (!Number.isInteger(attempt) || attempt < 1 || !(attempt <= attempts)) {
+    throw new RangeError(`Attempt ${attempt} is not one of the report's ${attempts}.`);
+  }
+  return (ERROR_PER_REPORT * 2 ** -attempt) / (1 - 2 ** -attempts);
+}
+
+/** A draft has done its work in the gain test, where a loss already counted against the edit. */
+function isGuard(each: Indexed): boolean {
+  return !isDraft(each) || each.runs.critical;
+}
+
+function* findObjection(cases: readonly CaseRuns[], guards: Indexed[]): SequentialTest<Objection | undefined> {
+  const harm = yield* findHarm(guards, "full");
+  return harm && harm.cause !== "unclear" ? harm : ((yield* testCritical(cases)) ?? harm);
+}
+
+function causeWithoutHarm(cases: readonly CaseRuns[]): Cause {
+  return indexCases(cases).length > 0 ? "no_regression" : "unclear";
+}
+
+/** A gain does not stand if a case that it rested on was withdrawn later. */
+function conclude(cases: readonly CaseRuns[], found: Objection, won: number[]): Verdict {
+  const fixed = won.filter((index) => !cases[index]!.dropped);
+  const cause = found.cause === "better" && fixed.length < won.length ? "unclear" : found.cause;
+  return { verdict: VERDICT_OF[cause], cause, blamed: found.blamed, fixed };
 }

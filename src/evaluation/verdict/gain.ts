@@ -1,91 +1,134 @@
-import { stepsToReach } from "./likelihood.ts";
-import { pairOfRuns, type Run, type SeenCase, type SequentialTest } from "./replay.ts";
+import { keepsFailing, keepsLosing } from "./no-gain.ts";
+import {
+  isDraft,
+  isLost,
+  isWon,
+  MIN_PAIRS_IN_ALL,
+  scoreOf,
+  selectUnsettled,
+  showsFault,
+  type Effort,
+} from "./pairs.ts";
+import { indexCases, indicesOf, pairOfRuns, type Indexed } from "./runs.ts";
+import { beatsLuckAtEnd, winsMissing, type Score } from "./sign-test.ts";
+import type { CaseRuns, Cause, SequentialTest } from "./types.ts";
 
-/**
- * Of the pairs whose arms disagree, the share that a good edit wins; a useless one wins half. Less is expected
- * where no case is aimed at the problem. A wrong guess here costs runs and good edits, never a false pass.
- */
-const WIN_SHARE = { aimed: 0.9, broad: 0.85 };
-/**
- * A useless edit's ratio reaches this at most one time in 24, however noisy the cases and however often we look
- * (Ville's inequality). It takes six clean wins.
- */
-const BETTER = 24;
-/** Ten to one against a gain. It takes two clean losses. */
-const NO_GAIN = 1 / 10;
-/** Fruitless pairs after which a case is set aside: `perCase`, or more where few cases must supply `inAll`. */
-const PATIENCE = { perCase: 2, inAll: 6 };
-/** Pairs allowed beyond each case's own, so that a large suite of ties cannot use them up. */
-const SPARE_PAIRS = 80;
+/** One drafter's cases resemble each other, so evidence that includes any is allowed only this share of the error. */
+const MODEL_WRITTEN_SHARE = 0.75;
+const DRAFTS = { perRequest: 8, inAll: 60 };
+/** Aimed cases that the old text must pass before the search for the fault ends. */
+const FAULT_SEARCH = 12;
+/** Drafting stops once the edit would have to win more than this share of the drafts that are left. */
+const HOPEFUL_WIN_RATE = 0.5;
 
-interface Tally {
-  index: number;
-  pairs: number;
-  wins: number;
-  losses: number;
-  bothFail: number;
+interface Gain {
+  cause: Extract<Cause, "better" | "no_gain" | "fault_not_shown" | "too_few" | "unclear">;
+  fixed: number[];
 }
 
-/** Is "after" better? A sequential sign test on pairs of runs, one run on each arm of the same held-out case. */
-export function* testGain(cases: SeenCase[]): SequentialTest {
-  const heldOut = cases.filter((each) => each.heldOut);
-  const aimed = heldOut.filter((each) => each.aimed);
-  const [pool, winShare] = aimed.length > 0 ? [aimed, WIN_SHARE.aimed] : [heldOut, WIN_SHARE.broad];
-  const [winFactor, lossFactor] = [winShare / 0.5, (1 - winShare) / 0.5];
-  const maxPairs = PATIENCE.perCase * pool.length + SPARE_PAIRS;
-  for (;;) {
-    const tallies = pool.map(tally);
-    const [pairs, wins, losses] = [total(tallies, "pairs"), total(tallies, "wins"), total(tallies, "losses")];
-    const ratio = winFactor ** wins * lossFactor ** losses;
-    if (ratio >= BETTER) return { verdict: "passed", cause: "better" };
+/** Does the edit win more distinct cases than luck would, at this chance of error? */
+export function* testGain(cases: readonly CaseRuns[], error: number): SequentialTest<Gain> {
+  return conclude(cases, (yield* searchAimed(cases, error)) ?? (yield* searchRest(cases, error)));
+}
 
-    const promising = selectPromising(tallies);
-    const exhausted = promising.length === 0;
-    if (tallies.some(showsFault)) {
-      if (ratio <= NO_GAIN || (exhausted && ratio <= 1)) return { verdict: "failed", cause: "no_gain" };
-    } else if (exhausted) return { verdict: "inconclusive", cause: "fault_not_shown" };
-    if (exhausted || pairs >= maxPairs) return { verdict: "inconclusive", cause: "unclear" };
+/** The same on the cases at hand, with none singled out, and no runs spent on why there is no gain. */
+export function* testBroadGain(cases: readonly CaseRuns[], error: number): SequentialTest<Gain> {
+  const ranOut = yield* settle(cases, error, "quick", isEvidence);
+  return conclude(cases, isProven(cases, error, ranOut) ? "better" : "unclear");
+}
 
-    // Ask for the fewest pairs that could settle it or, where ties are common, enough to expect one that is no tie.
-    const fewest = Math.min(stepsToReach(BETTER, ratio, winFactor), stepsToReach(NO_GAIN, ratio, lossFactor));
-    const untilDisagreement = Math.min(Math.floor(pairs / (wins + losses + 1)), promising.length);
-    yield spreadPairs(Math.max(fewest, untilDisagreement), promising);
+function conclude(cases: readonly CaseRuns[], cause: Gain["cause"]): Gain {
+  return { cause, fixed: indicesOf(indexCases(cases).filter(isWon)) };
+}
+
+/** Runs the aimed cases, and drafts more for as long as that may help. Gives no cause if drafts cannot answer. */
+function* searchAimed(cases: readonly CaseRuns[], error: number): SequentialTest<Gain["cause"] | undefined> {
+  for (let drafted = 0; ;) {
+    yield* settle(cases, error, "thorough", (each) => isAimedEvidence(each) && !isSpentDraft(each));
+    if (isProven(cases, error, false)) return "better";
+    const aimed = indexCases(cases).filter(isAimedEvidence);
+    if (keepsLosing(aimed) || keepsFailing(aimed)) return "no_gain";
+    if (keepsFailing(aimed.filter(isDraft))) return undefined;
+    if (aimed.length >= FAULT_SEARCH && !aimed.some(showsFault)) return undefined;
+
+    const left = DRAFTS.inAll - drafted;
+    if (left <= 0 || winsMissing(...weigh(cases, error)) > HOPEFUL_WIN_RATE * left) return "unclear";
+    const known = cases.length;
+    yield { draft: Math.min(DRAFTS.perRequest, left) };
+    if (cases.length === known) return undefined;
+    drafted += cases.length - known;
   }
 }
 
-function tally({ index, before, after }: SeenCase): Tally {
-  const counts = { index, pairs: before.length, wins: 0, losses: 0, bothFail: 0 };
-  before.forEach((passedBefore, pair) => {
-    if (!passedBefore) counts[after[pair] ? "wins" : "bothFail"]++;
-    else if (!after[pair]) counts.losses++;
-  });
-  return counts;
+/** Makes the most of the cases at hand: tied ones again, then the rest of the suite if the fault seems fixed. */
+function* searchRest(cases: readonly CaseRuns[], error: number): SequentialTest<Gain["cause"]> {
+  const hasAim = indexCases(cases).some(isAimed);
+  const targets = () => indexCases(cases).filter(hasAim ? isAimed : isEvidence);
+  let ranOut = yield* settle(cases, error, "thorough", hasAim ? isAimed : isEvidence);
+  if (hasAim) {
+    const { wins, losses } = scoreOf(targets());
+    ranOut = wins > losses && (yield* settle(cases, error, "quick", (each) => isEvidence(each) && !isAimed(each)));
+  }
+  if (isProven(cases, error, ranOut)) return "better";
+
+  if (!targets().some(showsFault)) return targets().length > 0 ? "fault_not_shown" : "unclear";
+  if ((hasAim && keepsLosing(targets())) || keepsFailing(targets())) return "no_gain";
+  if (targets().some(isWon)) return targets().some(isLost) ? "unclear" : "too_few";
+  // A few cases that both versions fail must do so repeatedly before that vetoes the edit.
+  while (!keepsFailing(targets())) {
+    const failing = targets().filter(
+      ({ runs }) => runs.before.length < MIN_PAIRS_IN_ALL && ![...runs.before, ...runs.after].includes(true),
+    );
+    if (failing.length === 0) return "unclear";
+    yield { run: failing.flatMap(pairOfRuns) };
+  }
+  return "no_gain";
 }
 
-function total(tallies: Tally[], count: keyof Tally): number {
-  return tallies.reduce((sum, each) => sum + each[count], 0);
+/** Runs pairs on the chosen cases until the answer is clear, or none is left to settle: then it returns true. */
+function* settle(
+  cases: readonly CaseRuns[],
+  error: number,
+  effort: Effort,
+  isChosen: (each: Indexed) => boolean,
+): SequentialTest<boolean> {
+  for (;;) {
+    const live = indexCases(cases);
+    const [score, allowed] = weigh(cases, error);
+    const missing = winsMissing(score, allowed);
+    if (missing === 0 || missing === Infinity || keepsLosing(live.filter(isEvidence))) return false;
+    const open = selectUnsettled(live.filter(isChosen), effort);
+    if (open.length === 0) return true;
+    // The fewest pairs that could prove the gain, or enough to cross a large suite in a few batches.
+    yield { run: open.slice(0, Math.max(missing, live.length / 16)).flatMap(pairOfRuns) };
+  }
 }
 
-function showsFault({ wins, bothFail }: Tally): boolean {
-  return wins + bothFail > 0;
+function isProven(cases: readonly CaseRuns[], error: number, ranOut: boolean): boolean {
+  const evidence = weigh(cases, error);
+  return winsMissing(...evidence) === 0 || (ranOut && beatsLuckAtEnd(...evidence));
 }
 
-/**
- * Sets aside the cases that the baseline keeps passing and those that the edit keeps failing. Their results still
- * count, and the choice is made before the next pair is run, so it cannot favour a useless edit.
- */
-function selectPromising(tallies: Tally[]): Tally[] {
-  const patienceAmong = (cases: number) => Math.max(PATIENCE.perCase, PATIENCE.inAll / cases);
-  const faulty = tallies.filter(showsFault).length;
-  return tallies.filter((each) =>
-    showsFault(each)
-      ? each.bothFail + each.losses - each.wins < patienceAmong(faulty)
-      : each.pairs < patienceAmong(tallies.length),
-  );
+/** The score so far, and the error that it is allowed. */
+function weigh(cases: readonly CaseRuns[], error: number): [Score, number] {
+  const evidence = indexCases(cases).filter(isEvidence);
+  const modelWritten = evidence.some((each) => each.runs.modelWritten && isWon(each));
+  return [scoreOf(evidence), modelWritten ? error * MODEL_WRITTEN_SHARE : error];
 }
 
-/** Least-run cases first: the verdict rests on more of them, and the regression test reuses their runs. */
-function spreadPairs(pairs: number, tallies: Tally[]): Run[] {
-  const queue = tallies.toSorted((a, b) => a.pairs - b.pairs);
-  return Array.from({ length: pairs }, (_, turn) => queue[turn % queue.length]!).flatMap(pairOfRuns);
+function isEvidence({ runs }: Indexed): boolean {
+  return runs.heldOut && !runs.selected;
+}
+
+function isAimed({ runs }: Indexed): boolean {
+  return runs.aimed;
+}
+
+function isAimedEvidence(each: Indexed): boolean {
+  return isAimed(each) && isEvidence(each);
+}
+
+/** While more can be drafted, a fresh draft says more than a second pair on a tied one. */
+function isSpentDraft(each: Indexed): boolean {
+  return isDraft(each) && each.runs.before.length > 0;
 }

@@ -1,0 +1,124 @@
+import { isUtf8 } from "node:buffer";
+import type { Case } from "./cases/case.ts";
+import type { EvaluationContext, Version } from "./context.ts";
+import { describeMissingCoverage, describeUnreadable } from "./coverage.ts";
+import { addCases, prepareExperiment, type Experiment, type Row } from "./experiment.ts";
+import { copiesCase, overlaps, type Rewrite } from "./held-out.ts";
+import { proofOf, type Proof } from "./proof.ts";
+import { runExperiment, type Finding } from "./run-experiment.ts";
+import type { SkillSet } from "./skill-set.ts";
+import { testEdit } from "./verdict/decide.ts";
+
+/** Of the drafts that an edit fixed, so many are kept to guard it. Each costs every later evaluation a few runs. */
+const FIXES_KEPT = 2;
+
+interface EditInput {
+  before: Version;
+  after: Version;
+  cases: Case[];
+  /** Case files that are broken. */
+  unreadable: string[];
+  /** The report's text. */
+  seenByProposer?: string;
+  /** Ids of the cases that the proposer learnt from, or that an earlier evaluation chose. They prove no gain. */
+  usedCases?: ReadonlySet<string>;
+  /** Fresh cases on the problem: the first batch, then further ones. It gives none once it cannot. */
+  draft?: (count: number | null) => Promise<Case[]>;
+  /** Draft only if the suite itself cannot prove the edit. */
+  suiteFirst?: boolean;
+  attempt?: number;
+  attempts?: number;
+}
+
+interface EditProof extends Proof {
+  /** The drafts worth committing. The edit passed each. */
+  guards: Case[];
+}
+
+/** Is `after` better than `before` on held-out cases? A run that cannot be made is a verdict too, never an exception. */
+export async function proveEdit(context: EvaluationContext, input: EditInput): Promise<EditProof> {
+  const first = input.suiteFirst && input.draft && (await attemptProof(context, { ...input, draft: undefined }));
+  // The runs made so far are stored, so the second look pays only for what it adds.
+  const { mayDraftsHelp, ...proof } = first && !first.mayDraftsHelp ? first : await attemptProof(context, input);
+  return proof;
+}
+
+async function attemptProof(context: EvaluationContext, input: EditInput) {
+  const { seenByProposer: report = "", usedCases, attempt, attempts } = input;
+  const experiment = await prepareExperiment(context, input);
+  const rewrite = rewriteOf(experiment);
+  const mark = (row: Row) => {
+    row.selected ||= usedCases?.has(row.case.id) ?? false;
+    row.heldOut &&= !overlaps(row.case.prompt, report) && !copiesCase(rewrite, row.case, report);
+  };
+  const draft = async (count: number | null) => {
+    for (const row of await addCases(context, experiment, (await input.draft?.(count)) ?? [])) {
+      mark(row);
+      Object.assign(row, { drafted: true, aimed: row.case.type !== "neighbor" || row.case.trigger !== null });
+    }
+  };
+  experiment.rows.forEach(mark);
+
+  const hopeless = describeHopeless(experiment, input.unreadable);
+  if (!hopeless) await draft(null);
+  const lack = hopeless ?? describeLack(experiment);
+  let finding: Finding = lack
+    ? { verdict: "inconclusive", reason: lack }
+    : await runExperiment(context, experiment, testEdit(experiment.rows, { attempt, attempts }), draft);
+  // Cases may have been withdrawn on the way.
+  const lateLack = finding.verdict === "passed" && describeLack(experiment);
+  if (lateLack) finding = { verdict: "inconclusive", reason: lateLack };
+  const mayDraftsHelp = Boolean(lack ?? lateLack) || finding.cause === "too_few";
+  return { ...(await proofOf(experiment, finding)), guards: chooseGuards(experiment.rows), mayDraftsHelp };
+}
+
+/** Why no case could prove this candidate. */
+function describeHopeless({ identical, notRun }: Experiment, unreadable: string[]): string | null {
+  if (identical) return "The agent would see the same files before and after, so there is nothing to compare.";
+  const critical = notRun.find((each) => each.case.critical && !each.case.modelWritten);
+  return (
+    describeUnreadable(unreadable) ??
+    (critical ? `The critical case ${critical.case.id} cannot be run: ${critical.why}.` : null)
+  );
+}
+
+/** What the cases at hand lack. */
+function describeLack({ descriptionChanged, rows, notRun }: Experiment): string | null {
+  const live = rows.filter((row) => !row.dropped);
+  const heldOut = live.filter((row) => row.heldOut && !row.selected).map((row) => row.case);
+  const lacksTriggers =
+    descriptionChanged && ![true, false].every((wanted) => heldOut.some(({ trigger }) => trigger === wanted));
+  const lack = lacksTriggers
+    ? "The description changed, so triggering must be tested. Add a case that should trigger the skill and a near miss that should not."
+    : describeMissingCoverage(heldOut);
+  if (!lack) return null;
+  const seen = live.length - heldOut.length;
+  return [
+    lack,
+    "Cases count once they are on the default branch.",
+    ...(seen > 0 ? [`Not held out, because the proposer saw them or the edit quotes them: ${seen}.`] : []),
+    ...(notRun[0] ? [`Cannot be run: ${notRun.length}, such as ${notRun[0].case.id} (${notRun[0].why}).`] : []),
+  ].join(" ");
+}
+
+/** A fix of each type where there is one, and a neighbor. A draft that was never seen to pass is not trusted. */
+function chooseGuards(rows: Row[]): Case[] {
+  const sound = rows.filter(
+    (row) => row.drafted && !row.dropped && row.heldOut && row.after.length > 0 && !row.after.includes(false),
+  );
+  const fixed = sound.filter((row) => row.aimed && row.before.includes(false)).map((row) => row.case);
+  const varied = [...fixed.filter((each, at) => fixed.findIndex(({ type }) => type === each.type) === at), ...fixed];
+  const neighbor = sound.find((row) => row.case.type === "neighbor")?.case ?? [];
+  return fixed.length > 0 ? [...new Set([[...new Set(varied)].slice(0, FIXES_KEPT), neighbor].flat())] : [];
+}
+
+function rewriteOf({ skills: { before, after } }: Experiment): Rewrite {
+  const changedIn = ({ own }: SkillSet, other: SkillSet) =>
+    own
+      .filter(
+        ({ path, bytes }) => isUtf8(bytes) && !other.own.some((file) => file.path === path && file.bytes.equals(bytes)),
+      )
+      .map(({ bytes }) => String(bytes))
+      .join("\n");
+  return { before: changedIn(before, after), after: changedIn(after, before) };
+}

@@ -1,0 +1,96 @@
+import type { Comparison } from "../records/cases.ts";
+import { SkillmendError, hasCode } from "../records/errors.ts";
+import type { Run } from "../records/run.ts";
+import { mapConcurrently } from "./concurrently.ts";
+import type { EvaluationContext } from "./context.ts";
+import type { Experiment, Row } from "./experiment.ts";
+import { renderReason } from "./reason.ts";
+import { answerOf } from "./transcript.ts";
+import { Interruption, attributeTrouble, describeExcessTrouble, tryRun } from "./trouble.ts";
+import type { Arm, SequentialTest, Verdict } from "./verdict/decide.ts";
+
+export interface Finding extends Pick<Comparison, "verdict" | "reason"> {
+  cause?: Verdict["cause"];
+  /** The case that stands most against the edit. */
+  blamed?: Row;
+}
+
+/** Adds up to so many fresh cases to the experiment. */
+type Draft = (count: number) => Promise<void>;
+
+/** Makes the runs and drafts that a test asks for, until it has a verdict. Trouble is a finding too, never an exception. */
+export async function runExperiment(
+  context: EvaluationContext,
+  experiment: Experiment,
+  test: SequentialTest,
+  draft?: Draft,
+): Promise<Finding> {
+  const { rows } = experiment;
+  const runner = context.agent?.program.name ?? context.model?.id ?? "";
+  try {
+    for (let step = test.next(); ; step = test.next()) {
+      if (step.done) return isUnresponsive(context, rows) ? UNRESPONSIVE : findingOf(step.value, experiment, runner);
+      if ("draft" in step.value) await draft?.(step.value.draft);
+      else await runBatch(context, experiment, step.value.run);
+    }
+  } catch (error) {
+    if (error instanceof Interruption) return error.finding;
+    if (!(error instanceof SkillmendError)) throw error;
+    // An error is tried again later, which would not help with these.
+    const lasting = hasCode(error, "budget", "slow_pattern", "too_large");
+    return { verdict: lasting ? "inconclusive" : "error", reason: error.message };
+  }
+}
+
+function findingOf(verdict: Verdict, experiment: Experiment, runner: string): Finding {
+  const excess = verdict.verdict === "passed" && describeExcessTrouble(experiment);
+  if (excess) return { verdict: "inconclusive", reason: excess };
+  const blamed = experiment.rows[verdict.blamed[0] ?? -1];
+  return { verdict: verdict.verdict, cause: verdict.cause, blamed, reason: renderReason(verdict, experiment, runner) };
+}
+
+async function runBatch(
+  context: EvaluationContext,
+  experiment: Experiment,
+  batch: { index: number; arm: Arm }[],
+): Promise<void> {
+  const asked = new Map<string, number>();
+  const wanted = batch.map(({ index, arm }) => {
+    const row = experiment.rows[index]!;
+    const repeat = asked.get(`${index} ${arm}`) ?? row[arm].length;
+    asked.set(`${index} ${arm}`, repeat + 1);
+    return { row, arm, repeat, run: null as Run | null };
+  });
+  const done = experiment.rows.reduce((sum, { before, after }) => sum + before.length + after.length, 0);
+  context.onProgress(`Running cases: ${done} runs done, ${wanted.length} more now`);
+  try {
+    await mapConcurrently(wanted, context.concurrency, async (one) => {
+      if (one.row.dropped) return;
+      const run = await tryRun(context, experiment, one.row, one.arm, one.repeat);
+      one.run = run.end === "done" ? run : await attributeTrouble(context, experiment, one, run);
+    });
+  } finally {
+    for (const { row, arm, run } of wanted) {
+      if (!run) continue;
+      row[arm].push(run.passed);
+      row.runs[arm].push(run);
+    }
+  }
+}
+
+const UNRESPONSIVE: Finding = {
+  verdict: "error",
+  reason:
+    'The agent command gave one and the same answer to every request, on both versions, and it never passed. "skillmend doctor" tests it.',
+};
+
+/** A shell command has no way to say that its provider is down, other than to print so and exit with 0. */
+function isUnresponsive({ agent }: EvaluationContext, rows: Row[]): boolean {
+  const compared = rows.filter(({ before, after }) => before.length > 0 && after.length > 0);
+  const runs = rows.flatMap((row) => [...row.runs.before, ...row.runs.after]);
+  if (agent?.program.showsActions !== false || compared.length < 3) return false;
+  return (
+    runs.every(({ passed, changes }) => !passed && changes.length === 0) &&
+    new Set(runs.map(({ events }) => answerOf(events))).size === 1
+  );
+}

@@ -1,0 +1,49 @@
+import type { Tally } from "../records/cases.ts";
+import { idOf } from "../records/ids.ts";
+import type { KeptRun } from "../records/run.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** Pass rates drift, so older runs say little even as a guide. */
+const HISTORY_MILLISECONDS = 30 * 86_400_000;
+
+type Key = Pick<KeptRun, "version" | "case">;
+
+/** Whether a skill's recent runs passed. It says where to look for regressions first, and decides nothing. */
+export class RunHistory {
+  readonly #ledger: Ledger;
+  readonly #subject: string;
+  readonly #earlier = new Map<string, string>();
+  readonly #fresh: Record<string, string> = {};
+
+  private constructor(ledger: Ledger, skill: string | null) {
+    this.#ledger = ledger;
+    this.#subject = idOf(skill);
+  }
+
+  static async read(ledger: Ledger, skill: string | null): Promise<RunHistory> {
+    const history = new RunHistory(ledger, skill);
+    for (const { results, timestamp } of await ledger.all("runs", history.#subject)) {
+      if (Date.parse(timestamp) < +ledger.now() - HISTORY_MILLISECONDS) continue;
+      for (const [key, marks] of Object.entries(results))
+        history.#earlier.set(key, (history.#earlier.get(key) ?? "") + marks);
+    }
+    return history;
+  }
+
+  get(key: Key): Tally {
+    const marks = this.#earlier.get(keyOf(key)) ?? "";
+    return { passes: marks.replace(/[^1]/g, "").length, runs: marks.replaceAll(".", "").length };
+  }
+
+  add({ run, ...key }: KeptRun): void {
+    if (run.end === "done") this.#fresh[keyOf(key)] = (this.#fresh[keyOf(key)] ?? "") + Number(run.passed);
+  }
+
+  stage(): void {
+    if (Object.keys(this.#fresh).length > 0) this.#ledger.add("runs", this.#subject, { results: this.#fresh });
+  }
+}
+
+function keyOf(key: Key): string {
+  return idOf(key.version) + idOf(key.case);
+}
