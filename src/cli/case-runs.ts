@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { config as configureZod } from "zod";
 import { readEntry } from "../evaluation/contents.ts";
-import type { EvaluationContext } from "../evaluation/context.ts";
+import { metered, modelsOf, type EvaluationContext } from "../evaluation/context.ts";
 import { estimateSpend } from "../evaluation/estimate.ts";
 import { RunStore } from "../evaluation/run-store.ts";
 import type { Suite } from "../evaluation/test-suite.ts";
@@ -35,12 +35,11 @@ export async function openWorkingTree(wanted: string[], { C: folder, github }: G
 export async function openContext(caseGlobs: readonly string[], env = process.env): Promise<EvaluationContext> {
   const operator = await readOperator(env);
   const budget = new Budget([]);
-  const model = operator.model && budget.meter(operator.model);
-  return { ...operator, model, budget, runs: new RunStore(), caseGlobs, onProgress: printProgress };
+  return { ...metered(operator, budget), budget, runs: new RunStore(), caseGlobs, onProgress: printProgress };
 }
 
 export async function printEstimate(context: EvaluationContext, suites: Suite[], runsPerCase: number): Promise<void> {
-  if (!context.model && !context.agent) return;
+  if (!modelsOf(context).run && !context.agent) return;
   const costs = await Promise.all(
     suites.map(async ({ version, cases }) => estimateSpend(context, (await readEntry(version)).length, cases)),
   );

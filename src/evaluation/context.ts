@@ -7,8 +7,10 @@ import type { SandboxSetting } from "./sandboxes/open.ts";
 
 /** What the operator chose to run cases with. */
 export interface Runner {
-  /** The built-in agent and the judge. */
+  /** It plays every role, and is the built-in agent and the judge unless those have their own. */
   model: Model | null;
+  runModel?: Model;
+  judgeModel?: Model;
   /** SKILLMEND_AGENT, which runs cases in place of the built-in agent. `id` changes whenever the program does. */
   agent: { program: Program; id: string } | null;
   sandbox: SandboxSetting;
@@ -17,7 +19,7 @@ export interface Runner {
   timeoutSeconds: number;
 }
 
-/** All that running cases needs. Its model is already metered. */
+/** All that running cases needs. Its models are already metered. */
 export interface EvaluationContext extends Runner {
   budget: Budget;
   runs: RunStore;
@@ -26,6 +28,21 @@ export interface EvaluationContext extends Runner {
   /** The folders of the repository on this machine, which no sandbox may show. */
   hide?: readonly string[];
   onProgress(message: string): void;
+}
+
+export function modelsOf({ model, runModel, judgeModel }: Runner): Record<"run" | "judge", Model | null> {
+  return { run: runModel ?? model, judge: judgeModel ?? model };
+}
+
+/** The same runner, with every call of a model paid from the budget. */
+export function metered<Given extends Runner>(runner: Given, budget: Budget): Given {
+  const meter = <Some extends Model | null | undefined>(model: Some) => model && budget.meter(model);
+  return {
+    ...runner,
+    model: meter(runner.model),
+    runModel: meter(runner.runModel),
+    judgeModel: meter(runner.judgeModel),
+  };
 }
 
 export interface Version {

@@ -1,7 +1,7 @@
 import { hashOf } from "../records/ids.ts";
 import type { KeptRun, Run } from "../records/run.ts";
 import type { Case } from "./cases/case.ts";
-import type { EvaluationContext, Runner } from "./context.ts";
+import { modelsOf, type EvaluationContext, type Runner } from "./context.ts";
 import { runCase } from "./run.ts";
 import type { SkillSet } from "./skill-set.ts";
 
@@ -18,8 +18,9 @@ export function hashCase(each: Case): string {
   return hash;
 }
 
-export function hashVersion({ model, agent }: Runner, skills: SkillSet): string {
-  return hashOf(skills.hash, model?.id, agent?.id);
+export function hashVersion(runner: Runner, skills: SkillSet): string {
+  const { run, judge } = modelsOf(runner);
+  return hashOf(skills.hash, run?.id, judge?.id, runner.agent?.id);
 }
 
 /** The evaluation's stored run, or else a fresh one. One that went wrong is kept to be read, and made again. */

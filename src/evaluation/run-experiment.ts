@@ -2,7 +2,7 @@ import type { Comparison } from "../records/cases.ts";
 import { SkillmendError, hasCode } from "../records/errors.ts";
 import type { Run } from "../records/run.ts";
 import { mapConcurrently } from "./concurrently.ts";
-import type { EvaluationContext } from "./context.ts";
+import { modelsOf, type EvaluationContext } from "./context.ts";
 import type { Experiment, Row } from "./experiment.ts";
 import { renderReason } from "./reason.ts";
 import { answerOf } from "./transcript.ts";
@@ -26,7 +26,7 @@ export async function runExperiment(
   draft?: Draft,
 ): Promise<Finding> {
   const { rows } = experiment;
-  const runner = context.agent?.program.name ?? context.model?.id ?? "";
+  const runner = context.agent?.program.name ?? modelsOf(context).run?.id ?? "";
   try {
     for (let step = test.next(); ; step = test.next()) {
       if (step.done) return isUnresponsive(context, rows) ? UNRESPONSIVE : findingOf(step.value, experiment, runner);

@@ -6,7 +6,7 @@ import type { Case } from "./cases/case.ts";
 import { isTextCheck } from "./cases/checks.ts";
 import { checksOf } from "./checks/describe.ts";
 import { grade } from "./checks/grade.ts";
-import type { EvaluationContext } from "./context.ts";
+import { metered, modelsOf, type EvaluationContext } from "./context.ts";
 import { chooseAgent, describeObstacle, loadingOf, needsWorkspace } from "./runnable.ts";
 import type { SkillSet } from "./skill-set.ts";
 import { answerOf, withSkillReads } from "./transcript.ts";
@@ -28,7 +28,7 @@ export async function runCase(
   const started = performance.now();
   const elapsed = () => Math.round(performance.now() - started);
   const [ofModel, ofProgram] = [new Budget([]), context.budget.part()];
-  const model = context.model && ofModel.meter(context.model);
+  const models = modelsOf(metered(context, ofModel));
   const spend = (): Spend => ({
     calls: ofModel.spent.calls + ofProgram.spent.calls,
     tokens: ofModel.spent.tokens + ofProgram.spent.tokens,
@@ -40,7 +40,7 @@ export async function runCase(
   });
 
   const obstacle = await describeObstacle(context, each);
-  const agent = chooseAgent(context.agent, model, each);
+  const agent = chooseAgent(context.agent, models.run, each);
   if (obstacle || !agent) return record({ end: "not_run", reason: obstacle });
   const workspace = new Workspace(context, skills, each, agent.onHost);
   const seconds = context.timeoutSeconds;
@@ -65,7 +65,7 @@ export async function runCase(
       return record({ end: "no_reply", reason: "The agent gave no answer.", changes });
 
     const tested = skills.tested?.name ?? null;
-    const graded = await grade(model, checksOf(each), {
+    const graded = await grade(models.judge, checksOf(each), {
       ...{ events, changes, tested, inputs: each.inputs, skillLines: skills.lines },
       ...{ milliseconds: elapsed(), tokens: spend().tokens },
       workspace: async () => ({ sandbox: await workspace.open(), files: await workspace.readFinal(), seconds }),

@@ -4,7 +4,7 @@ import { builtInAgent } from "./agents/built-in.ts";
 import type { Case } from "./cases/case.ts";
 import { describeUnsupported } from "./cases/checks.ts";
 import { checksOf, needOf } from "./checks/describe.ts";
-import type { Runner } from "./context.ts";
+import { modelsOf, type Runner } from "./context.ts";
 import { chooseSandbox } from "./sandboxes/open.ts";
 
 /** A case that checks what is loaded leaves the choice to the agent. Any other is about what the skill makes it do. */
@@ -32,12 +32,14 @@ export function chooseAgent(agent: Runner["agent"], model: Model | null, each: C
 }
 
 /** Why a case cannot be run, with the remedy; or null. It completes "The case cannot be run: …". */
-export async function describeObstacle({ agent, model, sandbox }: Runner, each: Case): Promise<string | null> {
+export async function describeObstacle(runner: Runner, each: Case): Promise<string | null> {
+  const [{ agent, sandbox }, models] = [runner, modelsOf(runner)];
   const unsupported = describeUnsupported(each.checks);
   if (unsupported) return unsupported;
-  const chosen = chooseAgent(agent, model, each);
+  const chosen = chooseAgent(agent, models.run, each);
   if (!chosen) return agent ? "triggering needs SKILLMEND_MODEL" : "neither SKILLMEND_MODEL nor SKILLMEND_AGENT is set";
-  if (!model && each.checks.some(({ kind }) => kind === "rubric")) return "its rubric needs SKILLMEND_MODEL as a judge";
+  if (!models.judge && each.checks.some(({ kind }) => kind === "rubric"))
+    return "its rubric needs SKILLMEND_MODEL as a judge";
   if (chosen !== agent?.program) return null;
   if (!chosen.showsActions && checksOf(each).some((check) => needOf(check) === "actions"))
     return "it checks the agent's actions, which a shell command does not show. Set SKILLMEND_AGENT to a program's name, or unset it";

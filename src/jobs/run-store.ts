@@ -87,6 +87,11 @@ export class TranscriptStore extends RunStore {
     ledger.moveBranch({ branch: this.#branch, from: branches.get(this.#branch) ?? null, to });
   }
 
+  unstage(): void {
+    const from = this.#pass.branches.get(this.#branch) ?? null;
+    this.#pass.ledger.moveBranch({ branch: this.#branch, from, to: from });
+  }
+
   /** Once what was staged is published. */
   dropJournal(): void {
     rmSync(this.#journal, { force: true });

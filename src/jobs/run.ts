@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { metered } from "../evaluation/context.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Budget, type Allowance } from "../models/budget.ts";
 import type { Spend } from "../models/model.ts";
@@ -29,10 +30,8 @@ export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | nul
   onProgress(job.description);
   let stoppedBy: SkillmendError | null = null;
   try {
-    const model = runner.model && budget.meter(runner.model);
     await job.run({
-      ...runner,
-      model,
+      ...metered(runner, budget),
       budget,
       runs,
       caseGlobs: config.cases,
@@ -64,7 +63,7 @@ export async function runJob(pass: Pass, job: Job): Promise<SkillmendError | nul
   // Git sends the whole tree under a new branch, unless it has the commit that the default branch has moved to.
   if (project.hosted && ledger.stagedMoves.some(({ branch }) => branch.startsWith("skillmend/")))
     await downloadTip(pass);
-  await publish(ledger);
+  await publish(ledger, runs);
   runs.dropJournal();
   return stoppedBy;
 }
@@ -89,12 +88,14 @@ async function downloadTip({ project: { repository }, overview }: Pass): Promise
 }
 
 /** A paid-for result is worth a few tries. */
-async function publish(ledger: Ledger): Promise<void> {
+async function publish(ledger: Ledger, runs: TranscriptStore): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await ledger.publishOnLatest();
     } catch (error) {
       if (attempt >= (hasCode(error, "lost_race") ? PUBLISH_TRIES : 3)) throw error;
+      // A ruleset or push protection may refuse the transcripts, and the verdict does not need them.
+      if (hasCode(error, "push_refused")) runs.unstage();
     }
   }
 }

@@ -7,6 +7,9 @@ import type { Model, ModelReply, ModelRequest } from "./model.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
+const MODEL_VARIABLES = ["SKILLMEND_MODEL", "SKILLMEND_RUN_MODEL", "SKILLMEND_JUDGE_MODEL"] as const;
+export type ModelVariable = (typeof MODEL_VARIABLES)[number];
+
 interface Settings {
   name: string;
   apiKey: string | undefined;
@@ -51,15 +54,18 @@ export function keyVariableOf(id: string): string | undefined {
 }
 
 /** The operator's model, or null if none is set. Nothing is loaded until its first call. */
-export function createModel(env: Record<string, string | undefined>): Model | null {
-  const id = env.SKILLMEND_MODEL?.trim();
+export function createModel(
+  env: Record<string, string | undefined>,
+  variable: ModelVariable = "SKILLMEND_MODEL",
+): Model | null {
+  const id = env[variable]?.trim();
   if (!id) return null;
   const [, prefix = "", name = ""] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
   const kind = prefix.toLowerCase();
   const provider = Object.hasOwn(PROVIDERS, kind) ? PROVIDERS[kind] : undefined;
   if (!provider) {
     const remedy = `Write it as provider/model, where the provider is one of ${Object.keys(PROVIDERS).join(", ")}.`;
-    throw new SkillmendError("bad_model", "SKILLMEND_MODEL names no known provider and model.", remedy);
+    throw new SkillmendError("bad_model", `${variable} names no known provider and model.`, remedy);
   }
   const isCompatible = kind === "compatible";
   const settings = parseSettings(env, name, provider, isCompatible);
@@ -107,7 +113,7 @@ function parseSettings(
     );
   }
   // Going on would send the skills to a provider that the operator meant to avoid.
-  if (!isCompatible && url) {
+  if (url && !MODEL_VARIABLES.some((variable) => /^\s*compatible\//i.test(env[variable] ?? ""))) {
     throw refuse(
       "SKILLMEND_MODEL_URL is only for compatible models.",
       "Set SKILLMEND_MODEL to compatible/<model>, or unset the URL.",

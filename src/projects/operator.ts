@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { ModelVariable } from "../models/provider.ts";
 import type { Operator } from "../reconcile/pass.ts";
 import { SkillmendError } from "../records/errors.ts";
 import { idOf } from "../records/ids.ts";
@@ -18,6 +19,8 @@ export async function readOperator(env: Environment): Promise<Operator> {
     env,
     z.object({
       SKILLMEND_MODEL: z.string().optional(),
+      SKILLMEND_RUN_MODEL: z.string().optional(),
+      SKILLMEND_JUDGE_MODEL: z.string().optional(),
       SKILLMEND_AGENT: z.string().optional(),
       SKILLMEND_SANDBOX: z
         .string()
@@ -32,8 +35,13 @@ export async function readOperator(env: Environment): Promise<Operator> {
   const program =
     settings.SKILLMEND_AGENT &&
     (await import("../evaluation/agents/program.ts")).openProgram(settings.SKILLMEND_AGENT, env);
+  const modelOf = async (variable: ModelVariable) =>
+    (settings[variable] && (await import("../models/provider.ts")).createModel(env, variable)) || undefined;
   return {
-    model: settings.SKILLMEND_MODEL ? (await import("../models/provider.ts")).createModel(env) : null,
+    model: (await modelOf("SKILLMEND_MODEL")) ?? null,
+    // A named program calls its model itself, perhaps on a login.
+    runModel: program && program.showsActions ? undefined : await modelOf("SKILLMEND_RUN_MODEL"),
+    judgeModel: await modelOf("SKILLMEND_JUDGE_MODEL"),
     agent: program ? { program, id: idOf(await program.identify()) } : null,
     sandbox: settings.SKILLMEND_SANDBOX,
     concurrency: settings.SKILLMEND_CONCURRENCY,

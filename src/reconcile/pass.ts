@@ -1,6 +1,6 @@
 import { findCaseFiles } from "../evaluation/cases/find.ts";
 import { hiddenFromAgent } from "../evaluation/cases/hidden.ts";
-import type { EvaluationContext, Runner } from "../evaluation/context.ts";
+import { modelsOf, type EvaluationContext, type Runner } from "../evaluation/context.ts";
 import type { Forge, Issue, Overview, Pull } from "../forge/forge.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Tree } from "../git/tree.ts";
@@ -112,7 +112,10 @@ export function siteOf({ tree, config }: Pass, path: string): Site | null {
 }
 
 /** Names whatever answers and judges cases, or is `null` where nothing can. */
-export function runnerOf({ model, agent }: Operator): string | null {
-  const parts = [...(agent ? [`agent ${agent.id}`] : []), ...(model ? [model.id] : [])];
-  return parts.join(" with ") || null;
+export function runnerOf(operator: Operator): string | null {
+  const { run, judge } = modelsOf(operator);
+  if (!operator.agent && !run) return null;
+  return [...new Set([operator.agent && `agent ${operator.agent.id}`, run?.id, judge?.id])]
+    .filter(Boolean)
+    .join(" with ");
 }

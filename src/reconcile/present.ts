@@ -8,8 +8,9 @@ import { renderCheck, renderPullBody } from "../messages/pull.ts";
 import { renderRevertPull } from "../messages/revert.ts";
 import type { Order } from "../policy/orders.ts";
 import { hasExpired } from "../policy/transcripts.ts";
+import { hasCode } from "../records/errors.ts";
 import { asStoredText } from "../text/stored.ts";
-import { readItems, type Item } from "./evidence.ts";
+import { isOpen as isOpenCandidate, readItems, type Item } from "./evidence.ts";
 import { findPull } from "./follow.ts";
 import { mergeWhatIsWanted } from "./merges.ts";
 import { presentOtherChecks } from "./other-checks.ts";
@@ -48,11 +49,8 @@ export async function present(pass: Pass, orders: readonly Order[], mayMergeAlon
   }
   await attempts.succeeds(async () => (isStale = (await mergeWhatIsWanted(pass, dossiers, mayMergeAlone)) || isStale));
   for (const dossier of dossiers) if (!unfinished.has(dossier.id)) settle(pass, dossier);
-  expireTranscripts(
-    pass,
-    dossiers.filter(({ id, state }) => unfinished.has(id) || state.state === "open"),
-  );
   await ledger.publish();
+  await expireTranscripts(pass, dossiers);
   if (attempts.errors.length > 0) throw attempts.errors[0];
   return isStale;
 }
@@ -109,12 +107,18 @@ async function acknowledge(pass: Pass, { id, thread, comment, points }: Order): 
 }
 
 /** An open candidate keeps the runs that its pull request shows. */
-function expireTranscripts({ branches, ledger, now, project }: Pass, active: Dossier[]): void {
-  const shown = new Set(active.map(({ evaluation }) => evaluation?.transcripts?.branch));
-  for (const [branch, from] of branches) {
-    if (hasExpired(branch, now) && !shown.has(branch) && !project.repository.worktreeOf(branch))
-      ledger.moveBranch({ branch, from, to: null });
-  }
+async function expireTranscripts({ branches, now, project: { repository } }: Pass, dossiers: Dossier[]): Promise<void> {
+  const shown = new Set(dossiers.filter(isOpenCandidate).map(({ evaluation }) => evaluation?.transcripts?.branch));
+  const expired = [...branches].filter(
+    ([branch]) => hasExpired(branch, now) && !shown.has(branch) && !repository.worktreeOf(branch),
+  );
+  if (expired.length === 0) return;
+  // Apart from the ledger's push, so that a rule against deleting branches holds up nothing else.
+  await repository
+    .updateBranches(expired.map(([branch, from]) => ({ branch, from, to: null })))
+    .catch((error: unknown) => {
+      if (!hasCode(error, "push_refused", "lost_race")) throw error;
+    });
 }
 
 /** Deletes the branches that nobody needs any more, and takes the candidate off every later pass's hands. */

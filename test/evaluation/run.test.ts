@@ -126,6 +126,15 @@ describe("checks", () => {
     expect(shown).not.toContain("Always sign");
   });
 
+  it("uses the models that are set for the agent and the judge, and counts both", async () => {
+    const runModel = scriptedModel({ agent: () => "Done." });
+    const judgeModel = scriptedModel({ judge: () => ({ results: [{ reason: "Seen.", pass: true }] }) });
+    expect(await run({ expect: [{ rubric: "A" }] }, {}, { runModel, judgeModel })).toMatchObject({
+      passed: true,
+      spend: { calls: 2 },
+    });
+  });
+
   it("does not run a check on actions that a shell command cannot show", async () => {
     const result = await run({ expect: [{ not_ran: "push" }] }, {}, { agent: commandAgent("echo ok") });
     expect([result.end, result.passed]).toEqual(["not_run", false]);

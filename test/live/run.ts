@@ -1,6 +1,6 @@
 // Takes deficient skills from feedback to a verdict on the real model that SKILLMEND_MODEL names, then gates a harmless
 // rewording and a harmful edit. A weak model may prove nothing; it fails only if the gate passes a bad edit.
-// Usage: npm run test:live [-- SKILL...], where the name "controls" stands for the last two.
+// Usage: npm run test:live [-- SKILL...], where "controls" stands for those two, and "chores" for a workspace suite.
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -57,6 +57,12 @@ for (const [skill, rule] of Object.entries(RULES).filter(([name]) => isWanted(na
     skill,
     gateOwnEdit(skill, rule, (text) => `${text}- ${rule}\n`),
   );
+}
+if (isWanted("chores")) {
+  spawnSync(process.execPath, [resolve("dist/skillmend.js"), "test", "chores", "--html", "chores.html"], {
+    cwd: folder,
+    stdio: "inherit",
+  });
 }
 if (isWanted("controls")) {
   const harmless = gateOwnEdit("delivery-text", "Reword a rule", (text) => text.replace("Be polite", "Be courteous"));

@@ -1,5 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
-import { startScene } from "../support/scene.ts";
+import { scratchFolder, startScene } from "../support/scene.ts";
 import { HELPFUL, MIGRATION } from "../support/script.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 
@@ -50,4 +52,15 @@ it("keeps its verdict when the runs are deleted", async () => {
   expect([labels, model.requests.length]).toEqual([expect.arrayContaining(["eval:passed"]), paid]);
   expect(body).toContain("Evaluation passed");
   expect(body).not.toContain("Migration: steps");
+});
+
+it("records its verdict where a rule refuses the branch of runs", async () => {
+  const scene = await startScene({}, { model: scriptedModel(HELPFUL) });
+  const hooks = scratchFolder();
+  writeFileSync(join(hooks, "pre-receive"), "#!/bin/sh\n! grep -q skillmend-runs/\n", { mode: 0o755 });
+  scene.repo.bare.git("config", "core.hooksPath", hooks);
+  scene.report(MIGRATION);
+  await scene.settle();
+  expect(scene.repo.pulls[0]?.labels).toContain("eval:passed");
+  expect(scene.repo.branches().join()).not.toContain("skillmend-runs");
 });

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { parseCaseFile } from "../../../evaluation/cases/load.ts";
+import { modelsOf } from "../../../evaluation/context.ts";
 import { runCase } from "../../../evaluation/run.ts";
 import { chooseAgent } from "../../../evaluation/runnable.ts";
 import { chooseSandbox, describeSystemObstacle, openSandbox } from "../../../evaluation/sandboxes/open.ts";
@@ -39,12 +40,14 @@ export async function examineAgent(): Promise<Outcome> {
     `${SKILL}/SKILL.md`,
     `---\nname: ${SKILL}\ndescription: Runs the set-up check. Use when asked for the set-up check.\n---\n\n${body}`,
   );
+  // A named program has to find the skill by itself, or its cases on triggering could never pass.
+  const found = context.agent?.program.showsActions ? [{ skill_loaded: true }] : [];
   const probe = {
     prompt: `Run the set-up check, as the ${SKILL} skill says.`,
-    expect: [{ file: { path: "doctor.txt", contains: word } }],
+    expect: [...found, { file: { path: "doctor.txt", contains: word } }],
   };
   const [each] = parseCaseFile("doctor.cases.yaml", JSON.stringify({ cases: [probe] }));
-  const agent = chooseAgent(context.agent, context.model, each!);
+  const agent = chooseAgent(context.agent, modelsOf(context).run, each!);
   if (!agent) return ["note", "Nothing can run cases. Set SKILLMEND_MODEL or SKILLMEND_AGENT."];
 
   const skills = await readSkillSet({ files, skill: findSkills(files).get(SKILL)! }, []);
@@ -53,7 +56,8 @@ export async function examineAgent(): Promise<Outcome> {
   const where = agent.onHost ? " It runs on this machine, outside the sandbox." : "";
   if (run.passed) return ["ok", `${name} loaded a skill and wrote a file.${where}`];
   if (run.end !== "done") return ["failed", `${name} could not be tried: ${run.reason}`];
-  if (context.agent && !JSON.stringify(run.events).includes(word))
+  const isLoaded = found.length > 0 ? run.checks[0]?.passed : JSON.stringify(run.events).includes(word);
+  if (context.agent && !isLoaded)
     return [
       "failed",
       `${name} did not load the skill${answerOf(run.events) ? ", though it answered" : ""}. Let it read .agents/skills or .claude/skills, or see docs/agents.md.`,
