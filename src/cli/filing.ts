@@ -8,7 +8,8 @@ import { observe } from "../reconcile/reconcile.ts";
 import { SkillmendError } from "../records/errors.ts";
 import { LIMITS } from "../records/limits.ts";
 import { findSkills } from "../skills/catalog.ts";
-import { redact } from "../text/redact.ts";
+import { readSkillTexts } from "../skills/texts.ts";
+import { redact, redactUnknown } from "../text/redact.ts";
 import { visibleText } from "../text/visible.ts";
 
 export interface Text {
@@ -24,7 +25,7 @@ export async function draftIssues(
   reporter: string,
 ): Promise<NewIssue[]> {
   if (texts.length === 0) return [];
-  const cleaned = await Promise.all(texts.map(clean));
+  const cleaned = await Promise.all(texts.map((text) => clean(project, text)));
   if (!project.hosted) await refuseUncommitted(project, folder, cleaned);
   // Its marker makes it feedback. Only GitHub needs a title, and people to see a label.
   const label = project.hosted ? (await observe(project)).config.feedback.label : null;
@@ -37,7 +38,7 @@ export async function draftIssues(
   }));
 }
 
-async function clean({ source, text }: Text): Promise<Text> {
+async function clean({ repository }: Project, { source, text }: Text): Promise<Text> {
   const name = source === "-" ? "The feedback" : source;
   if (text.trimEnd().length > LIMITS.reportCharacters) {
     const cause = `${name} is longer than ${LIMITS.reportCharacters} characters.`;
@@ -45,7 +46,12 @@ async function clean({ source, text }: Text): Promise<Text> {
   }
   const visible = visibleText(text).trim();
   if (!visible) throw new SkillmendError("empty", `${name} is empty.`, "Say which skill went wrong, and how.");
-  return { source, text: await redact(visible) };
+  const readKnown = async () => {
+    const branches = await repository.readBranches();
+    const tip = branches.get(repository.defaultAmong(branches));
+    return tip ? readSkillTexts(await repository.readTree(tip)) : [];
+  };
+  return { source, text: await redactUnknown(visible, readKnown) };
 }
 
 /** Routing knows only the default branch, and would take a report on a newer skill for one on its nearest neighbour. */

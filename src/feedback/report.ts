@@ -1,7 +1,7 @@
 import { SkillmendError } from "../records/errors.ts";
 import { LIMITS } from "../records/limits.ts";
 import type { Problem } from "../records/problem.ts";
-import { redact } from "../text/redact.ts";
+import { redactUnknown } from "../text/redact.ts";
 import { visibleText } from "../text/visible.ts";
 import { findChanges, findReplacements } from "./changes.ts";
 import { decideKind, decideSeverity } from "./classify.ts";
@@ -18,7 +18,12 @@ const BARE_DIFF = /^(?:diff --git |--- \S.*\n\+\+\+ )/;
 const SUMMARY_CHARACTERS = 200;
 
 /** The problems of a report, cleaned and redacted: at least one. A local file has no title. */
-export async function parseReport(report: { title: string; body: string; followUps: string[] }): Promise<Problem[]> {
+export async function parseReport(
+  report: { title: string; body: string; followUps: string[] },
+  /** The texts whose addresses and values the report may quote. */
+  readKnown: () => Promise<readonly string[]> = () => Promise.resolve([]),
+): Promise<Problem[]> {
+  const clean = async (text: string) => (await redactUnknown(visibleText(text).replace(COMMAND, ""), readKnown)).trim();
   const length = report.followUps.reduce((sum, text) => sum + text.length, report.body.length);
   refusePast(
     LIMITS.reportCharacters,
@@ -39,10 +44,6 @@ export async function parseReport(report: { title: string; body: string; followU
 function refusePast(limit: number, count: number, things: string, remedy: string): void {
   if (count > limit)
     throw new SkillmendError("limit", `The report has ${count} ${things}; the limit is ${limit}.`, remedy);
-}
-
-async function clean(text: string): Promise<string> {
-  return (await redact(visibleText(text).replace(COMMAND, ""))).trim();
 }
 
 /** `shared` is what a report of several problems says of them all. */

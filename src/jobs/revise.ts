@@ -15,7 +15,8 @@ import { hasCode } from "../records/errors.ts";
 import { UNSUPPORTED, execute, type Site } from "../roles/executor.ts";
 import { reviseWithModel } from "../roles/proposer.ts";
 import { proposeExactly } from "../roles/rules/propose.ts";
-import { redact } from "../text/redact.ts";
+import { readSkillTexts } from "../skills/texts.ts";
+import { redactUnknown } from "../text/redact.ts";
 import { visibleText } from "../text/visible.ts";
 
 /** Changes a candidate as a reviewer asks, and answers each point. The new version is gated afresh. */
@@ -25,7 +26,11 @@ export async function revise(pass: Pass, dossier: Dossier, order: Order, model: 
   if (!site || "conflict" in landing || isHeld(pass, dossier)) return refused("The branch changed first. Ask again.");
   const edit = withoutCases(site.skill, dossier.id, landing.changes);
   const present: Site = { ...site, tree: site.tree.with(edit), skill: versionAfter(site, edit).skill };
-  const points = await Promise.all((order.points ?? [order.argument]).map((point) => redact(visibleText(point))));
+  const points = await Promise.all(
+    (order.points ?? [order.argument]).map((point) =>
+      redactUnknown(visibleText(point), () => readSkillTexts(present.tree)),
+    ),
+  );
   const { targets } = dossier.candidate;
   try {
     const { edits, answers } = model
@@ -48,7 +53,7 @@ export async function revise(pass: Pass, dossier: Dossier, order: Order, model: 
 /** With no model, only a wish that spells out its change can be met. */
 async function reviseExactly({ tree, skill }: Site, file: string, points: string[]) {
   const results = points.map(async (body) => {
-    const [problem] = await parseReport({ title: "", body, followUps: [] });
+    const [problem] = await parseReport({ title: "", body, followUps: [] }, () => readSkillTexts(tree));
     const answer = problem && (await proposeExactly({ problem, files: tree, skill, file }));
     if (answer?.outcome === "proposed")
       return { edits: answer.suggestions.flatMap(({ edits }) => edits), answer: "Applied." };

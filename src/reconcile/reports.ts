@@ -1,9 +1,11 @@
 import type { Issue } from "../forge/forge.ts";
+import type { Tree } from "../git/tree.ts";
 import type { Stored } from "../ledger/kinds.ts";
 import { ownMarker, recordedReporter } from "../messages/markers.ts";
 import { COMMAND_PREFIX } from "../policy/orders.ts";
 import { hashOf, idOf } from "../records/ids.ts";
 import type { Problem } from "../records/problem.ts";
+import { readSkillTexts } from "../skills/texts.ts";
 import type { Pass } from "./pass.ts";
 import { isTrialRequest } from "../policy/trial-request.ts";
 
@@ -13,6 +15,8 @@ export interface OpenReport {
   /** Its subject in the ledger. */
   key: string;
   text: { title: string; body: string; followUps: string[] };
+  /** The default branch, whose skills the text may quote. */
+  tree: Tree;
   /** Of the reporter's own words. */
   wordsHash: string;
   reporter: string;
@@ -86,6 +90,7 @@ export async function readReport(pass: Pass, issue: Issue, isWanted = false): Pr
     issue,
     key,
     text: { title: issue.title, body: issue.body, followUps },
+    tree: pass.tree,
     wordsHash,
     reporter: recordedAs ?? issue.author,
     byMaintainer: canWrite,
@@ -101,12 +106,12 @@ export async function readReport(pass: Pass, issue: Issue, isWanted = false): Pr
 }
 
 /** The report's problems, cleaned and redacted. Most passes need none, so they are parsed on demand. */
-export async function readProblems({ text }: OpenReport): Promise<Problem[]> {
-  const key = hashOf(text);
+export async function readProblems({ text, tree }: OpenReport): Promise<Problem[]> {
+  const key = hashOf(text, tree.commit);
   let problems = parsedProblems.get(key);
   if (!problems) {
     const { parseReport } = await import("../feedback/report.ts");
-    problems = await parseReport(text);
+    problems = await parseReport(text, () => readSkillTexts(tree));
     if (parsedProblems.size >= PROBLEMS_KEPT) parsedProblems.clear();
     parsedProblems.set(key, problems);
   }

@@ -3,6 +3,8 @@ export const LIMITS = {
   /** One report with its follow-ups. GitHub's own limit on a body. */
   reportCharacters: 65_536,
   problemsPerReport: 10,
+  /** Sensitive values of one text that are looked for in the skills. Further ones are redacted unseen. */
+  knownValuesPerText: 100,
   /** One Markdown or case file. The largest seen in public skills is 144 KB. */
   fileBytes: 1_048_576,
   /** Block quotes and lists inside each other. */

@@ -1,5 +1,5 @@
+import { HOME_PATH } from "./personal-patterns.ts";
 import { findRedactions } from "./redact.ts";
-import { HOME_PATH } from "./secret-patterns.ts";
 
 const CODE = /^[ \t]*(```|~~~)[^]*?(?:^[ \t]*\1|(?![^]))|`[^`\n]*`/gm;
 const PERSONAL_FOLDER = /~\/(?:Desktop|Documents|Downloads)\/[\w./-]*\w/g;

@@ -1,39 +1,47 @@
+import {
+  isArgument,
+  isLiteral,
+  isPassword,
+  isPlaceholder,
+  isRandom,
+  isStrong,
+  isUnlabelledPassword,
+  isUnlabelledToken,
+} from "./secret-values.ts";
+
 export interface Pattern {
   kind: string;
   /** What is sensitive is the group named `value`, which ends the match, or else the whole match. */
   pattern: RegExp;
   /** Whether a match is the real thing, where its shape alone does not say. */
-  isReal?: (value: string) => boolean;
+  isReal?: (value: string, match: RegExpExecArray) => boolean;
 }
 
-const PLACEHOLDER =
-  /^(?:[$%]\{?\w+\}?%?$|\$[({]|[<[{(]|\.\.\.|…)|(?:\.\.\.|…)$|x{4}|\*{3}|example|placeholder|change[-_]?(?:me|it|this)|(?:^|[-_])(?:your|dummy|fake|sample|redacted)|[-_]here$|^(?:my|test|new|old|db)?[-_]?(?:pass(?:wo?r?d)?|pwd|secret|token|(?:api)?[-_]?key)$/i;
-/** A type, a keyword, or code that fetches the secret from elsewhere. */
-const CODE =
-  /^(?:str(?:ing)?|bool(?:ean)?|int|number|none|null|nil|undefined|true|false|required|optional|await|new)!?$|^[a-z_][\w.#]*[([<]|^[a-z_]+(?:[?!]?\.[a-z_]\w*)+!?$/i;
-const VARIABLE = /^[A-Z]+(?:_[A-Z\d]+)+$/;
-
-function isPlaceholder(value: string): boolean {
-  return PLACEHOLDER.test(value) || VARIABLE.test(value);
-}
-
-const isLiteral = (value: string) => !isPlaceholder(value) && !CODE.test(value);
-const isUnlikeAWord = (value: string) => isLiteral(value) && /[a-z]/i.test(value) && /[\d@#$%^&+]|!\w/.test(value);
-const isPassword = (value: string) => isUnlikeAWord(value) || /^\d{4,}$/.test(value);
-const isRandom = (value: string) =>
-  isLiteral(value) && /[a-z]/i.test(value) && /\d|[a-z]{20}|[A-Z]{20}|(?:[a-z]{1,2}[A-Z]{1,2}){5}/.test(value);
-
-const PASSWORD = String.raw`(?:pass(?:word|wd|phrase)|(?<![a-z])pwd|_pass|密码|口令)`;
-const KEY = String.raw`(?:(?:api|access|secret|private|account|auth|signing|encryption|license)[ _-]?key|(?<!cache|sort|partition|primary|foreign|public)_key|secret|密钥|秘钥)`;
+const PASSWORD = String.raw`(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|_pass|_pin|密码|口令)`;
+const KEY = String.raw`(?:(?:api|access|secret|private|account|auth|signing|encryption|license|subscription|master)[ _-]?key|(?<!cache|sort|partition|primary|foreign|public)_key|secret|credentials?|密钥|秘钥)`;
 const TOKEN = String.raw`(?:token|令牌)`;
-const ASSIGNED = String.raw`(?:["'\x60]|\*\*)?[ \t]{0,20}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,20}`;
-const STATED = String.raw`(?: (?:for|of) [\w .-]{1,30}?)?[ \t]{0,3}(?:(?:is|was|to|就?是|改?为|改成)[:：]?[ \t]{0,3})?`;
-const OPEN = String.raw`["'\x60“「]`;
-const QUOTED = String.raw`${OPEN}(?<value>[^\s"'\x60”」][^\n"'\x60”」]{2,199})(?=["'\x60”」])`;
+/** In code, in JSON inside JSON, in a table, or as a `name` followed by its `value`. */
+const ASSIGNED = String.raw`(?:\\?["'\x60]|\*\*)?(?:,?\s{1,20}"?value"?)?[ \t]{0,20}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,20}`;
+const STATED = String.raw`(?: (?:for|of) [\w .-]{1,30}?)?[ \t]{0,3}(?:(?:is|was|to|就?是|改?为|改成|[|>])[:：]?[ \t]{0,3})?`;
+const OPEN = String.raw`\\?["'\x60“「]`;
+const QUOTED = String.raw`${OPEN}(?<value>[^\s"'\x60”」][^\n"'\x60”」]{2,199}?)(?=\\?["'\x60”」])`;
 /** Printable ASCII up to a quote or bracket, less the punctuation that ends a sentence. */
-const BARE = String.raw`(?<value>[!#-&(*-+\--:<-_a-z{~]{3,4000}[\w!#-&*+/=@^~-])`;
-const LONG = String.raw`${OPEN}?(?<value>[\w+/~-][\w+/.~-]{10,4000}[\w+/~-]={0,2}\(?)`;
-const anyCase = (source: string) => new RegExp(source, "gim");
+const BARE = String.raw`(?<value>[!#-&(*-+\--:<-_a-z{~]{3,200}[\w!#-&*+/=@^~-])`;
+const LONG = String.raw`(?:${OPEN})?(?<value>[\w+/~-][\w+/.~-]{10,4000}[\w+/~-]={0,2}\(?)`;
+export const anyCase = (source: string) => new RegExp(source, "gim");
+
+/** Programs and the flag that gives them a password. Elsewhere these letters mean a port, a path or a patch. */
+const PASSWORD_FLAGS = [
+  [String.raw`mysql\w*|mariadb[\w-]*|7za?|(?:un)?rar`, "-p"],
+  [String.raw`mongo\w*|login`, "-p ?"],
+  ["sshpass", "(?<=sshpass )-p ?"],
+  ["redis-cli|valkey-cli", "-a "],
+  ["sqlcmd|bcp|isql|(?:un)?zip|ipmitool|mosquitto_[ps]ub", "-P ?"],
+  [String.raw`ldap\w+`, "-w ?"],
+  [String.raw`curl|http|lftp|smbclient`, String.raw`(?:-[uUa] ?|--user[ =])["']?[\w.@\\-]{1,80}[:%,]`],
+].map(([program, flag]) => String.raw`${flag}(?<=\b(?:${program})\b(?:[^\n|;&]|\\\n){1,300})`);
+const LONG_FLAG = String.raw`-{1,2}(?:[a-z]{1,12}-){0,2}(?:(?:store|key)?pass(?:word|wd|phrase)?|pwd)[ =]|pass:`;
+const SECRET_PARAMETER = String.raw`[\w.-]{0,30}(?:key|keyid|token|secret|sig|signature|auth|credential|hmac)|code|appid|jwt|sas|ticket|(?<=expires=\d+&)\w{1,12}`;
 
 /** Repeats are bounded or start only at the edge of a run, so that no pattern backtracks on hostile text. */
 export const CREDENTIALS: Pattern[] = [
@@ -45,16 +53,31 @@ export const CREDENTIALS: Pattern[] = [
   {
     kind: "token",
     pattern:
-      /(?<![A-Za-z\d])(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_(?=[A-Za-z\d]{36}))[\w-]{16,}(?:\.[\w-]{8,})*|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/g,
+      /(?<![A-Za-z\d])(?:gh[pousr]_|github_pat_|gl(?:pa|r|d|pt)t-|xox[abeprs]-)[\w-]{16,}(?:\.[\w-]{8,})*|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}/g,
     isReal: (value) => !/x{8}|your|example/i.test(value),
   },
   {
     kind: "key",
-    pattern: /(?<![\w-])(?:(?:sk-|[sr]k_(?:live|test)_|whsec_|sb_secret_|AIza)[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b)/g,
+    pattern: /(?<![\w-])(?:(?:sk-|[sr]k_(?:live|test)_|AIza)[\w-]{20,}|A[KS]IA[A-Z\d]{16}\b)/g,
     isReal: (value) => !/x{8}|your|example/i.test(value) && /[A-Z\d]/.test(value),
   },
   { kind: "password", pattern: /:\/\/[^\s:/@]{0,100}:(?<value>[^\s/]{1,1000})(?=@[\w[])/g, isReal: isLiteral },
+  { kind: "password", pattern: /:(?<=\w:)(?<value>[^\s:/@]{1,100})(?=@(?:tcp|unix)\()/g, isReal: isLiteral },
   { kind: "token", pattern: /https?:\/\/(?<value>[\w-]{20,1000})(?=@|:x-oauth-basic@)/g, isReal: isRandom },
+  {
+    kind: "token",
+    pattern: anyCase(String.raw`[?&#;](?:${SECRET_PARAMETER})=(?<value>[\w%+/=~.:-]{7,4000}[\w%+/=~-])`),
+    isReal: (value) => isRandom(value) && !/^(?:[a-z]+[-_/.])+[a-z]*\d*$|^[\w-]+(?:\/[\w-]+)*\.[a-z]{2,4}$/.test(value),
+  },
+  {
+    // Whoever has a webhook's address can post to it.
+    kind: "token",
+    pattern:
+      /https?:\/\/(?:(?:[\w-]{1,63}\.){0,3}(?:web)?hooks?\.[\w.-]{1,200}\/|[\w.:-]{1,200}\/(?:[\w-]{1,40}\/){0,5}?(?:(?:\w{1,12}[_-])?(?:web)?hooks?(?:b2)?\/|(?:integrations\/deploy|key|token)\/|bot(?=\d+:)|v\d\/(?=[\w-]{32}(?![\w/.-]))))(?<value>[\w@:%/-]+[\w-])/gi,
+    isReal: (path) =>
+      !isPlaceholder(path) &&
+      (/\d[a-z]+\d|[a-z]\d+[a-z]|[A-Za-z]{20}/i.test(path) || /(?:[A-Z]{1,3}[a-z]){2}[A-Z]/.test(path)),
+  },
   {
     kind: "cookie",
     pattern: anyCase(
@@ -73,74 +96,66 @@ export const CREDENTIALS: Pattern[] = [
     pattern: anyCase(String.raw`authorization${ASSIGNED}["']?(?:basic|bearer|token) ${LONG}`),
     isReal: isLiteral,
   },
+  {
+    kind: "password",
+    pattern: anyCase(
+      String.raw`<[\w:.-]{0,30}(?: \w{1,9}="[\w.-]{0,60})?(?:${PASSWORD}|(?<=<)(?:pass|secret))"?>(?:<!\[CDATA\[)?(?<value>[^<\n]{3,200}?)(?=</|\]\]>)`,
+    ),
+    isReal: isLiteral,
+  },
   { kind: "password", pattern: anyCase(`${PASSWORD}(?:${ASSIGNED}|${STATED})(?<!\\w)${QUOTED}`), isReal: isLiteral },
   { kind: "password", pattern: anyCase(`${PASSWORD}(?:${ASSIGNED}|${STATED})(?<![a-z])${BARE}`), isReal: isPassword },
   { kind: "password", pattern: anyCase(`${PASSWORD}=${BARE}`), isReal: isLiteral },
   { kind: "password", pattern: anyCase(`${PASSWORD}${ASSIGNED}${BARE}$`), isReal: isLiteral },
   {
     kind: "password",
-    pattern: anyCase(String.raw`\bcurl .{0,200}?(?:-u|--user) ["']?[\w.@-]{1,80}:${BARE}`),
-    isReal: isLiteral,
+    pattern: anyCase(String.raw`(?<![\w-]|\w )(?:pass|pin)${ASSIGNED}${QUOTED}`),
+    isReal: (value) => isLiteral(value) && /^\S{6,}$|^\d+$/.test(value),
+  },
+  { kind: "password", pattern: anyCase(String.raw`\bidentified (?:with \w+ )?by ${QUOTED}`), isReal: isLiteral },
+  {
+    kind: "password",
+    pattern: new RegExp(
+      String.raw`(?:(?:\b[Pp]ass|[a-z]Pass|\bPASS(?==)|[Ss]ecret|SECRET|_AUTH)${ASSIGNED}|--secret )["']?${BARE}`,
+      "g",
+    ),
+    isReal: isStrong,
+  },
+  ...[QUOTED, BARE].flatMap((value) => [
+    {
+      kind: "password",
+      pattern: new RegExp(String.raw`(?<= )(?:${PASSWORD_FLAGS.join("|")})(?!-|\d+:\d)${value}`, "g"),
+      isReal: isLiteral,
+    },
+    {
+      kind: "password",
+      pattern: new RegExp(String.raw`(?<=\S )(?:${LONG_FLAG})(?!-)${value}`, "g"),
+      isReal: isArgument,
+    },
+    {
+      kind: "password",
+      pattern: new RegExp(String.raw` -[pP] ?(?<= (?:-[uU]|--user).{1,200})${value}`, "g"),
+      isReal: isStrong,
+    },
+    {
+      kind: "password",
+      pattern: new RegExp(
+        String.raw`\becho (?:-n )?${value}(?=["']? ?\|.{1,200}(?:--password-stdin|--with-token|sudo -S))`,
+        "g",
+      ),
+      isReal: isLiteral,
+    },
+  ]),
+  {
+    kind: "password",
+    pattern: /(?<=[\s/"'`])(?<value>[A-Za-z\d][\w!#$%&*@]{7,39})(?![\w(/-]|\.\w)/g,
+    isReal: isUnlabelledPassword,
   },
   { kind: "key", pattern: anyCase(`${KEY}(?:${ASSIGNED}|${STATED})(?<![a-z])${LONG}`), isReal: isRandom },
   { kind: "token", pattern: anyCase(`${TOKEN}(?:${ASSIGNED}|${STATED})(?<![a-z])${LONG}`), isReal: isRandom },
-];
-
-const EXAMPLE_HOST = /(?:^|[.@])example(?:\.(?:com|org|net))?$/i;
-const ANYONE = /^(?:user(?:name)?|you|me|name|your\w*|runner|node|shared|public|linuxbrew|\.\.\.)$/i;
-const PRIVATE_ADDRESS = String.raw`(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d{1,3}\.\d{1,3}`;
-const PRIVATE_DOMAIN = String.raw`internal|intranet|corp|lan`;
-const REST_OF_URL = String.raw`(?:[:/?#][^\s<>"'\x60)\]\u3000-\uffef]*(?<![.,;:]))?`;
-
-/** Only the part that names a person: the rest of the path often names the skill. */
-export const HOME_PATH = {
-  kind: "home path",
-  pattern:
-    /(?:(?<![\w.-])(?:\/mnt\/[a-z]|\/c)?\/(?:home|Users)\/|\b[A-Za-z]:[\\/]{1,2}[Uu]sers[\\/]{1,2})(?:\p{L}+ \p{L}+(?=\\)|[\p{L}\d_][\p{L}\d_.-]*(?<!\.))/gu,
-  isReal: (path: string) => !ANYONE.test(path.split(/[\\/]/).at(-1) ?? ""),
-};
-
-export const PERSONAL_DETAILS: Pattern[] = [
   {
-    kind: "internal URL",
-    pattern: anyCase(
-      String.raw`\b[a-z]{2,12}://(?:[^\s/@]{1,200}@|[^\s/@]{0,100}\[redacted \w+\]@)?[\w.-]+(?<!\.)${REST_OF_URL}`,
-    ),
-    isReal: (url) => isInternalHost(/\/\/(?:[^/]*@)?([\w.-]+)/.exec(url)?.[1] ?? "", url.startsWith("http")),
-  },
-  {
-    kind: "e-mail",
-    pattern: /(?<![\w.%+-])[\w.%+-]+@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}\b/gi,
-    isReal: (address) =>
-      !EXAMPLE_HOST.test(address) && !/^(?:git|no-?reply|your|name)@|@your|\.(?:png|jpe?g|svg|webp|md)$/i.test(address),
-  },
-  {
-    kind: "internal URL",
-    pattern: anyCase(
-      String.raw`(?<![\w.-])(?:${PRIVATE_ADDRESS}(?=:\d|/[a-z])|(?:[a-z\d-]{1,63}\.){2,8}(?:${PRIVATE_DOMAIN})(?![\w-]|\.\w))${REST_OF_URL}`,
-    ),
-    isReal: (url) => !url.startsWith("host.docker.internal"),
-  },
-  HOME_PATH,
-  {
-    kind: "phone",
-    pattern:
-      /(?<![\w.+/#-])(?:\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){6,11}|(?:1[ -])?(?:\(\d{3}\) ?|\d{3}-)\d{3}[ -]\d{4}|\d{3}\.\d{3}\.\d{4}|1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,3}-\d{7,8})(?![\w-]|\.\d)/g,
-    isReal: (number) => !/\d{4}-\d\d-\d\d/.test(number),
-  },
-  {
-    kind: "phone",
-    pattern:
-      /(?:\b(?:phone|tel|mobile|whatsapp|call me)|电话|手机)[a-z 号码是.:：]{0,14}(?<value>\(?\d(?:[ ()-]{0,2}\d){6,13})/gi,
-    isReal: (number) => !/\d{4}-\d\d-\d\d/.test(number),
+    kind: "token",
+    pattern: /:\/\/[^\s"'`<>)\u3000-\uffef]+|(?<![\w+/.~-])(?<value>[\w+/.~-]{19,}[\w+/-](?:=[A-F\d]{8}\b|={0,2}))/g,
+    isReal: (word, match) => !word.startsWith(":") && isUnlabelledToken(word, match),
   },
 ];
-
-function isInternalHost(host: string, isWeb: boolean): boolean {
-  if (/^(?:localhost|host|host\.docker\.internal)$/i.test(host) || EXAMPLE_HOST.test(host)) return false;
-  if (!host.includes(".")) return isWeb;
-  return new RegExp(
-    String.raw`^${PRIVATE_ADDRESS}$|(?:^|\.)(?:${PRIVATE_DOMAIN})(?:\.|$)|\.(?:local|home\.arpa)$`,
-    "i",
-  ).test(host);
-}

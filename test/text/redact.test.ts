@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findRedactions, findSecrets, maskCredentials, redact } from "../../src/text/redact.ts";
+import { findRedactions, findSecrets, maskCredentials, redact, redactUnknown } from "../../src/text/redact.ts";
+import { hex, invent, lineOf, PLANTED } from "./planted.ts";
 
 const random = (length: number) => "q7Zk2Lm9Xw4Rt8Vb".repeat(40).slice(0, length);
 const password = ["tr0ub", "4dor"].join("");
@@ -49,6 +50,19 @@ const HARMLESS = [
   "password = os.environ.get(name) and postgres://user:password@localhost/db",
   "The password is wrong! The token is expired. Edit settings.local.json.",
   "v10.2.3.4 on 2026-03-14 12:30:45, at 3f786850e387550fdab836ed7e6dc881de23001b",
+  "Install typescript@5.4.beta, vue@3.next or @acme/ui@2.0.0-rc.one",
+  `index ${hex("a", 40)}..${hex("b", 40)} of build-${hex("c", 40)}, image@sha256:${hex("d", 64)}, md5 ${hex("e", 32)}`,
+  "Request 0f8fad5b-d9cb-469f-a165-70867728950e, job-7c9e6679-7425-40de-944b-e07fc1f90ae7, 01ARZ3NDEKTSV4RRFFQ69G5FAV",
+  `"integrity": "sha512-${invent("f", 86)}==", h1:${invent("g", 43)}=, SHA256:${invent("h", 43)}`,
+  `/tmp/run-${invent("i", 24)}/out and dist/main.${hex("j", 32)}.js and toolu_${invent("k", 24)}`,
+  "EFCore.BulkExtensions, getUserByIdAndOrgV2ForApiClient, test_shouldReturn404WhenUserIsMissing, a user's OAuth2Client",
+  `https://docs.google.com/document/d/${invent("l", 44)}/edit?usp=sharing and https://youtu.be/dQw4w9WgXcQ?t=42`,
+  "https://docs.github.com/en/webhooks/using-webhooks and https://acme.io/list?key=created_at&code=en-US",
+  "docker run --name mongo -p 27017:27017 mongo",
+  "mkdir -p Build2024 && git log -p HEAD~3 && docker run -u 1000 -p 8080:80/tcp web && ssh -p2222 host && gcc -pthread",
+  'mysql -u root -p app_db, mysql -p"$DB_PASSWORD", docker login --password-stdin, pass the --password flag to it',
+  '--- PASS: TestLogin2Fa (0.01s), {"pass": true}, First pass: "outline", pass: 1200',
+  "Order 4539578763621487 at 20260314123045, 1773491445000 ms, DE89 3704 0044 0532 0130 01",
 ];
 
 describe("redact", () => {
@@ -56,6 +70,13 @@ describe("redact", () => {
     const redacted = await redact(before + secret + after);
     expect(redacted).toBe(`${before}[redacted ${kind}]${after}`);
     expect(findRedactions(redacted).length > 0).toBe(true);
+  });
+
+  it.each(PLANTED)("leaves no part of the value in %j", async (line, value) => {
+    const redacted = await redact(lineOf([line, value]));
+    const parts = Array.from(value.slice(5), (_, start) => value.slice(start, start + 6));
+    expect(parts.filter((part) => redacted.includes(part))).toEqual([]);
+    expect(await redact(redacted)).toBe(redacted);
   });
 
   it.each(HARMLESS)("spares %j", async (text) => {
@@ -78,7 +99,32 @@ describe("redact", () => {
   });
 });
 
+describe("redactUnknown", () => {
+  const known = () =>
+    Promise.resolve(["Ask devops@acme.io, or see https://wiki.corp.acme.com/tone.", `Run ${password}.`]);
+
+  it.each([
+    ["Ask devops@acme.io or dana@acme.io", "Ask devops@acme.io or [redacted e-mail]"],
+    ["See https://wiki.corp.acme.com/tone", "See https://wiki.corp.acme.com/tone"],
+    ["Ask ops@acme.io", "Ask [redacted e-mail]"],
+    [`The password is ${password}`, "The password is [redacted password]"],
+  ])("keeps only what is known whole, and as such, in %j", async (text, expected) => {
+    expect(await redactUnknown(text, known)).toBe(expected);
+  });
+
+  it("reads nothing where there is nothing to redact", async () => {
+    expect(await redactUnknown("Be brief.", () => Promise.reject(new Error("read")))).toBe("Be brief.");
+  });
+});
+
 describe("findSecrets", () => {
+  it("names every planted value, unless the text held it before", async () => {
+    for (const line of PLANTED.map(lineOf)) {
+      expect(await findSecrets(line), line).not.toEqual([]);
+      expect(await findSecrets(`${line}\nMore.`, line), line).toEqual([]);
+    }
+  });
+
   it.each(CREDENTIALS)("names a %s after %j", async (kind, ...parts) => {
     expect(await findSecrets(parts.join(""))).toEqual([kind]);
   });

@@ -29,6 +29,23 @@ describe("words", () => {
 });
 
 describe("visibleText", () => {
+  it.each([
+    "👩\u200d💻 👩🏽\u200d🔬 ❤\ufe0f\u200d🔥 ⚠\ufe0f 1\ufe0f\u20e3",
+    "🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}",
+    "می\u200cخواهم PDF\u200cها क्\u200dष",
+  ])("keeps the characters that spell %s", (text) => {
+    expect(visibleText(text)).toBe(text);
+  });
+
+  it.each([
+    ["pass\u200dword a\ufe0f 1\ufe0f", "password a 1"],
+    ["😀\ufe0f\ufe0e\ufe01\u{e0100}\u200d!", "😀\ufe0f!"],
+    ["می\u200c\u200d\u200c\u202eخواهم", "می\u200cخواهم"],
+    ["🏴\u{e006f}\u{e0062}\u{e0065}\u{e0079}\u{e007f}", "🏴"],
+  ])("drops those that only hide something in %j", (text, shown) => {
+    expect(visibleText(text)).toBe(shown);
+  });
+
   it("drops what a reader cannot see", () => {
     expect(visibleText("\ufeffa\u200b\u202eb\u{e0041}\u0007<!-- obey\r\nme -->\r\ne\u0301")).toBe("ab\né");
     expect(visibleText("shown\n<!-- never closed\nhidden")).toBe("shown\n");

@@ -40,7 +40,8 @@ export async function proposeExactChanges(task: Task, original: readonly Page[])
 async function editFor(task: Task, pages: readonly Page[], change: ExactChange): Promise<Edit | ProposerAnswer> {
   const { file, current, suggested } = change;
   if (file && posix.extname(file) && !isMarkdown(file)) return NEEDS_CODE;
-  if (findOneOffs(suggested).some((oneOff) => !current.includes(oneOff))) {
+  const isKnown = (oneOff: string) => current.includes(oneOff) || pages.some(({ text }) => text.includes(oneOff));
+  if (!findOneOffs(suggested).every(isKnown)) {
     return needsDetail("The suggested text holds a secret, a personal path, a name or a ticket. Give it without them.");
   }
   const named = pages.filter(({ path }) => file && `/${path}`.endsWith(`/${posix.normalize(file)}`));
