@@ -7,6 +7,7 @@ import { openLocalProject } from "../projects/local.ts";
 import { readOperator } from "../projects/operator.ts";
 import type { Project } from "../reconcile/pass.ts";
 import { SkillmendError, messageOf } from "../records/errors.ts";
+import { decodeText } from "../records/files.ts";
 import { LIMITS } from "../records/limits.ts";
 import { printProgress } from "./terminal.ts";
 
@@ -68,11 +69,5 @@ export function readInput(name: string, { C: folder }: Globals): string {
   if (bytes.length > LIMITS.fileBytes) {
     throw new SkillmendError("limit", `${name} is larger than ${LIMITS.fileBytes} bytes.`, "Shorten it.");
   }
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text;
-  } catch {
-    // The same remedy as for a zero byte, which UTF-16 is full of.
-  }
-  throw new SkillmendError("encoding", `${name} is not UTF-8 text.`, "Save it as UTF-8.");
+  return decodeText(name, bytes);
 }

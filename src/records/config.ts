@@ -1,13 +1,19 @@
 import * as z from "zod";
-import { SkillmendError } from "./errors.ts";
-import { spellingsOf, type Files } from "./files.ts";
+import { hasCode, SkillmendError } from "./errors.ts";
+import { decodeText, spellingsOf, type Files } from "./files.ts";
 import { LIMITS } from "./limits.ts";
 
 export const CONFIG_PATH = ".github/skillmend.yml";
 
 const count = (fallback: number, meaning: string, least = 1) => z.int().min(least).default(fallback).describe(meaning);
 const flag = (fallback: boolean, meaning: string) => z.boolean().default(fallback).describe(meaning);
-const globs = (meaning: string) => z.array(z.string().min(1)).default([]).describe(meaning);
+/** To YAML these marks are part of the text, so a label or glob that has them would silently match nothing. */
+const name = z
+  .string()
+  .min(1)
+  .refine((text) => !/^[“”‘’「＂]/.test(text), 'it has curly or full-width quotes; type " instead');
+const glob = name.refine((text) => !/[，、；＊／]/.test(text), "it has full-width punctuation; type , * or / instead");
+const globs = (meaning: string) => z.array(glob).default([]).describe(meaning);
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
   const schema = z.strictObject(shape);
   return schema.prefault({} as z.input<typeof schema>);
@@ -17,7 +23,7 @@ const cap = (calls: number, tokens: number) =>
 
 export const configSchema = z.strictObject({
   feedback: section({
-    label: z.string().min(1).max(50).default("skill-feedback").describe("Issues with this label are feedback."),
+    label: name.max(50).default("skill-feedback").describe("Issues with this label are feedback."),
     everyIssue: flag(false, "Read every issue, and stay silent on those that are not feedback."),
     reporters: count(2, "How many people must report a problem before an edit is proposed."),
     dailyCap: count(5, "Reports and edits read per day from one person without write permission."),
@@ -42,13 +48,25 @@ export type Config = z.infer<typeof configSchema>;
 
 /** The repository's own file and no other, so that nothing can be inherited. Every fault is reported at once. */
 export async function readConfig(files: Files): Promise<Config> {
-  const path = spellingsOf(CONFIG_PATH).find((name) => files.has(name));
+  const wanted = spellingsOf(CONFIG_PATH);
+  const path =
+    wanted.find((each) => files.has(each)) ?? files.paths.find((each) => wanted.includes(each.toLowerCase()));
   if (!path) return configSchema.parse({});
-  const text = await files.read(path);
-  const { parseYaml } = await import("./yaml.ts");
-  const faults = Buffer.byteLength(text) > LIMITS.fileBytes ? { faults: ["the file is too large"] } : null;
-  const parsed = faults ?? parseYaml(text, configSchema);
+  const parsed = wanted.includes(path)
+    ? await parseConfig(await files.readBytes(path))
+    : { faults: [`letter case matters; rename it to ${CONFIG_PATH}`] };
   if ("value" in parsed) return parsed.value;
   const cause = `${path} cannot be used:\n${parsed.faults.map((fault) => `  ${fault}\n`).join("")}`;
   throw new SkillmendError("config", cause, "Mend it on the default branch. Until then, skillmend changes nothing.");
+}
+
+async function parseConfig(bytes: Buffer): Promise<{ value: Config } | { faults: string[] }> {
+  if (bytes.length > LIMITS.fileBytes) return { faults: ["the file is too large"] };
+  const { parseYaml } = await import("./yaml.ts");
+  try {
+    return parseYaml(decodeText("the file", bytes), configSchema);
+  } catch (error) {
+    if (hasCode(error, "encoding")) return { faults: [error.message] };
+    throw error;
+  }
 }

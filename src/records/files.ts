@@ -1,6 +1,10 @@
+import { SkillmendError } from "./errors.ts";
+
 /** The files of a repository at one moment. Paths are relative to its root and use `/`. */
 export interface Files {
   readonly paths: readonly string[];
+  /** Folders that belong to other repositories. What is inside them is not known here. */
+  readonly submodules?: readonly string[];
   has(path: string): boolean;
   /** Changes whenever the content does, and costs no read. */
   idOf(path: string): string | undefined;
@@ -11,6 +15,18 @@ export interface Files {
   readBytes(path: string): Promise<Buffer>;
   /** UTF-8, with any byte-order mark and line ends as they are. */
   read(path: string): Promise<string>;
+}
+
+/** A file that a person saved, without any byte-order mark. Other encodings are refused rather than guessed. */
+export function decodeText(name: string, bytes: Uint8Array): string {
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    if (!text.includes("\0")) return text;
+  } catch {
+    // The same remedy as for a zero byte, which UTF-16 is full of.
+  }
+  const cause = `${name} is not UTF-8 text; it may be UTF-16 ("Unicode" on Windows), GBK or Windows-1252.`;
+  throw new SkillmendError("encoding", cause, "Save it as UTF-8.");
 }
 
 /** A `.yml` path, and the `.yaml` that people write as often. */

@@ -7,6 +7,7 @@ const LOOK_ALIKES: [RegExp, string][] = [
   [/^```/, "it is a Markdown fence; remove it"],
   [/^[\s-]*[\w-]*:?[\u00a0\u3000]/, "it has a no-break or full-width space where a plain one belongs"],
   [/^[\s-]*[\w-]+：/, "it has a full-width colon"],
+  [/^[\s-]*[\w-]+: +[【［｛０-９]/, "it has a full-width bracket or digit"],
 ];
 
 /** A YAML file that a person wrote, with any line ends. No fault quotes the file. */
