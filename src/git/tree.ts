@@ -3,6 +3,7 @@ import type { Files, TextChange } from "../records/files.ts";
 import { blobId, type Blobs } from "./blobs.ts";
 
 const REGULAR = "100644";
+const SUBMODULE = "160000";
 
 /** A file before and after a change, as bytes. `null` means that it does not exist on that side. */
 export interface FileChange {
@@ -26,6 +27,7 @@ export class Tree implements Files {
   readonly #entries: ReadonlyMap<string, Entry>;
   readonly #changed: ReadonlyMap<string, Entry | null>;
   #paths: string[] | undefined;
+  #submodules: string[] | undefined;
 
   constructor(commit: string, blobs: Blobs, entries: ReadonlyMap<string, Entry>, changed = new Map()) {
     this.commit = commit;
@@ -50,9 +52,13 @@ export class Tree implements Files {
     return (this.#paths ??= [...this.#entries.keys(), ...added].filter((path) => this.has(path)));
   }
 
+  get submodules(): readonly string[] {
+    return (this.#submodules ??= [...this.#entries.keys()].filter((path) => this.modeOf(path) === SUBMODULE));
+  }
+
   has(path: string): boolean {
     const mode = this.#entry(path)?.mode;
-    return mode !== undefined && mode !== "160000";
+    return mode !== undefined && mode !== SUBMODULE;
   }
 
   idOf(path: string): string | undefined {

@@ -10,9 +10,12 @@ export async function readWorkingFiles(folder: string): Promise<Files & { root: 
   const root = (await git(folder, ["rev-parse", "--show-toplevel"])).trim();
   const listing = await git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
   const entries = new Map<string, Stats>();
-  for (const path of listing.split("\0").sort()) {
+  const submodules: string[] = [];
+  for (const path of listing.split("\0").filter(Boolean).sort()) {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-    if (stats && !stats.isDirectory()) entries.set(path, stats);
+    // Git lists a folder only where it is a repository of its own.
+    if (stats?.isDirectory()) submodules.push(path.replace(/\/$/, ""));
+    else if (stats) entries.set(path, stats);
   }
   const isSymlink = (path: string) => entries.get(path)?.isSymbolicLink() ?? false;
   const fewAtOnce = pLimit(32);
@@ -21,6 +24,7 @@ export async function readWorkingFiles(folder: string): Promise<Files & { root: 
   return {
     root,
     paths: [...entries.keys()],
+    submodules,
     has: (path) => entries.has(path),
     idOf: (path) => (entries.has(path) ? `${path} ${entries.get(path)?.mtimeMs}` : undefined),
     isSymlink,

@@ -54,10 +54,14 @@ export function linksOf({ lines, kinds }: Outline): (Link & { line: number })[] 
 }
 
 /** Agents read paths from the skill's folder and GitHub from the file's, so either will do. */
-export async function isDead(files: Files, skill: Skill, file: string, { form, target }: Link): Promise<boolean> {
+export function placesOf(skill: Skill, file: string, { form, target }: Link): string[] {
   const bases = [posix.dirname(file), folderOf(skill), ...(form === "mention" ? ["."] : [])];
-  if (leavesRepository(file, target)) return false;
-  for (const base of bases) if (await exists(files, posix.join(base, decodePath(target)))) return false;
+  return bases.map((base) => posix.join(base, decodePath(target)));
+}
+
+export async function isDead(files: Files, skill: Skill, file: string, link: Link): Promise<boolean> {
+  if (leavesRepository(file, link.target)) return false;
+  for (const path of placesOf(skill, file, link)) if (await exists(files, path)) return false;
   return true;
 }
 
@@ -89,7 +93,8 @@ export function decodePath(target: string): string {
 async function exists(files: Files, path: string): Promise<boolean> {
   try {
     const resolved = await resolvePath(files, path);
-    return files.has(resolved) || foldersOf(files).has(resolved);
+    const isInSubmodule = files.submodules?.some((folder) => `${resolved}/`.startsWith(`${folder}/`)) ?? false;
+    return files.has(resolved) || foldersOf(files).has(resolved) || isInSubmodule;
   } catch (error) {
     if (hasCode(error, "forbidden_path")) return false;
     throw error;
@@ -99,7 +104,7 @@ async function exists(files: Files, path: string): Promise<boolean> {
 function foldersOf(files: Files): Set<string> {
   const known = folders.get(files) ?? new Set<string>();
   if (known.size > 0) return known;
-  for (const path of files.paths) {
+  for (const path of [...files.paths, ...(files.submodules ?? [])]) {
     for (let folder = posix.dirname(path); !known.has(folder); folder = posix.dirname(folder)) known.add(folder);
   }
   folders.set(files, known);

@@ -1,8 +1,9 @@
 import { hasCode } from "../records/errors.ts";
 import type { Files, Skill } from "../records/files.ts";
 import { isInstructionFile } from "./catalog.ts";
-import { isDead, linksOf, type Link } from "./links.ts";
+import { isDead, linksOf, placesOf, type Link } from "./links.ts";
 import { isMarkdown, parseOutline, readMarkdown } from "./markdown.ts";
+import { findMeantFile } from "./meant-file.ts";
 import { checkSpecification } from "./specification.ts";
 import { resolvePath } from "./symlinks.ts";
 
@@ -22,7 +23,10 @@ export async function lintSkill(files: Files, skill: Skill): Promise<Fault[]> {
   return lintFiles(files, skill, paths);
 }
 
-/** The faults that a change to some paths brings and mends. Mended ones carry their lines from before it. */
+/**
+ * The faults that a change to some paths brings and mends. Mended ones carry their lines from before it. A dead link is
+ * mended only by pointing it to the file that it evidently meant: removing it, or any other file, changes the meaning.
+ */
 export async function compareFaults(
   before: Files,
   after: Files,
@@ -32,9 +36,33 @@ export async function compareFaults(
   const old = await lintFiles(before, skill, paths);
   const fresh = await lintFiles(after, skill, paths);
   const brought = without(fresh, old);
-  // A dead link swapped for another is not mended.
+  // A fault swapped for another is not mended, nor is one in a file that can no longer be read.
   const swapped = new Set(brought.map(({ file, rule }) => `${file}\n${rule}`));
-  return { brought, mended: without(old, fresh).filter(({ file, rule }) => !swapped.has(`${file}\n${rule}`)) };
+  const gone = without(old, fresh).filter(({ file, rule }) =>
+    [rule, "unreadable"].every((each) => !swapped.has(`${file}\n${each}`)),
+  );
+  const misdirected = new Set<string>();
+  const relinked = gone.filter(({ rule }) => rule === "dead-link" || rule === "missing-file");
+  for (const file of new Set(relinked.map(({ file }) => file))) {
+    for (const fault of await findMisdirected(before, after, skill, file)) misdirected.add(JSON.stringify(fault));
+  }
+  return { brought, mended: gone.filter((fault) => !misdirected.has(JSON.stringify(fault))) };
+}
+
+/** The faults of a file's dead links that a change has removed, or pointed to anything but what they meant. */
+async function findMisdirected(before: Files, after: Files, skill: Skill, file: string): Promise<Fault[]> {
+  const path = await resolvePath(before, file);
+  const readLinks = async (files: Files) => linksOf(await parseOutline(files.has(path) ? await files.read(path) : ""));
+  const [old, fresh] = [await readLinks(before), await readLinks(after)];
+  const faults: Fault[] = [];
+  for (const [index, link] of old.entries()) {
+    const successor = old.length === fresh.length ? fresh[index] : undefined;
+    if (successor?.target === link.target || !(await isDead(before, skill, path, link))) continue;
+    const meant = findMeantFile(before, skill, path, link);
+    const reached = successor && placesOf(skill, path, successor).find((place) => after.has(place));
+    if (!meant || reached !== meant) faults.push(deadLinkFault(file, link.line + 1, link));
+  }
+  return faults;
 }
 
 export function deadLinkFault(file: string, line: number, { form, target }: Link): Fault {
@@ -66,6 +94,8 @@ async function lintFile(files: Files, skill: Skill, file: string): Promise<Fault
     const breaches = isEntry ? checkSpecification(outline.lines, skill.path === "." ? null : skill.name) : [];
     return [...breaches.map((breach) => ({ file, ...breach })), ...faults].sort((a, b) => a.line - b.line);
   } catch (error) {
+    if (hasCode(error, "unsupported"))
+      return [{ file, line: 1, severity: "warning", rule: "not-checked", message: error.message }];
     if (hasCode(error, "limit", "bad_edit", "forbidden_path")) return unreadable(error.message);
     throw error;
   }

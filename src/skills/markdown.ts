@@ -27,6 +27,7 @@ export interface Outline {
   unclosedFences: readonly number[];
 }
 
+const LFS_POINTER = /^version https:\/\/\S{1,60}\/spec\/v1\r?\n(?:ext-.*\r?\n)*oid sha256:/;
 const CONTAINERS = /^(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t])){0,1000}/;
 /** Fences, HTML and its ends, rules, underlines and empty items: the lines whose every character may count. */
 const STRUCTURAL = /^(?:```|~~~|<)|>|^[-=_*+\d.) \t]*$/;
@@ -45,7 +46,7 @@ export function isMarkdown(path: string): boolean {
   return /\.(?:md|markdown)$/i.test(path);
 }
 
-/** Refuses a file that could not be written back byte for byte. */
+/** Refuses a file that could not be written back byte for byte, or whose text is kept elsewhere. */
 export async function readMarkdown(files: Files, path: string): Promise<string> {
   const bytes = await files.readBytes(path);
   if (bytes.length > LIMITS.fileBytes) {
@@ -54,7 +55,12 @@ export async function readMarkdown(files: Files, path: string): Promise<string> 
   if (!isUtf8(bytes) || bytes.includes(0)) {
     throw new SkillmendError("bad_edit", `${path} is not UTF-8 text.`, "Save it as UTF-8.");
   }
-  return bytes.toString();
+  const text = bytes.toString();
+  if (LFS_POINTER.test(text)) {
+    const cause = `${path} is stored in Git LFS, so git holds only a pointer to its text.`;
+    throw new SkillmendError("unsupported", cause, "A person has to make this change.");
+  }
+  return text;
 }
 
 /**

@@ -36,7 +36,7 @@ function isOnlyQuoted(old: readonly string[], fresh: readonly string[]): boolean
   );
 }
 
-/** Walks both lines together: each dead link may be kept, retargeted or unlinked, and all else must be the same. */
+/** Walks both lines together: each dead link may be kept or retargeted, and all else must be the same. */
 function isOnlyRelinked(file: string, old: string, fresh: string, dead: readonly Link[]): boolean {
   const linkAt = new Map(linksIn(fresh).map((link) => [link.start, link]));
   let rebuilt = "";
@@ -49,7 +49,7 @@ function isOnlyRelinked(file: string, old: string, fresh: string, dead: readonly
       const sameLabel = link.source.replace(`](${link.target}`, () => `](${successor.target}`);
       rebuilt += successor.source === sameLabel ? sameLabel : retarget(link, successor.target);
     } else {
-      rebuilt += link.form === "inline" ? link.label : link.source;
+      rebuilt += link.source;
     }
   }
   return rebuilt + old.slice(next) === fresh;

@@ -118,7 +118,7 @@ const BROKEN = "---\nname: commit\ndescription: Use when: asked\n---\n";
 
 test.each([
   [DEAD, "(guide.md)", "(references/guide.md)", true],
-  [DEAD, "[the guide](guide.md)", "the guide", true],
+  [DEAD, "[the guide](guide.md)", "the guide", false],
   [DEAD, "[the guide](guide.md)", "nothing", false],
   [DEAD, "(guide.md)", "(other.md)", false],
   [DEAD, "(guide.md)", "(https://example.com/guide.md)", false],

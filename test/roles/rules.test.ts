@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { parseReport } from "../../src/feedback/report.ts";
 import type { Problem } from "../../src/records/problem.ts";
 import { proposeByRules, proposeExactly } from "../../src/roles/rules/propose.ts";
-import { changesOf, ENTRY, HEAD, repository, SAMPLE, type Contents } from "../skills/sample.ts";
+import { changesOf, edit, ENTRY, HEAD, repository, SAMPLE, type Contents } from "../skills/sample.ts";
 
 function taskFor(report: Partial<Problem>, entry = SAMPLE, others: Contents = {}) {
   const problem: Problem = {
@@ -25,6 +26,8 @@ async function resultOf(report: Partial<Problem>, entry = SAMPLE, others: Conten
   if (answer.outcome !== "proposed") return answer;
   return (await changesOf(entry, answer.suggestions[0]?.edits ?? [], others))[0]?.after;
 }
+
+const ASKS = { outcome: "needs_detail", note: expect.stringContaining(`${ENTRY}:6 is left as it is`) as string };
 
 const change = (current: string, suggested: string, file: string | null = null) => ({
   changes: [{ file, current, suggested }],
@@ -95,8 +98,8 @@ test("what is stored never quotes the report", async () => {
 
 test.each([
   [["references/guide.md"], `${HEAD}Read [it](references/guide.md#top).\n`],
-  [["a/guide.md", "b/guide.md"], `${HEAD}Read it.\n`],
-  [[], `${HEAD}Read it.\n`],
+  [["a/guide.md", "b/guide.md"], ASKS],
+  [[], ASKS],
   [["guide.md"], { outcome: "already_fixed", lines: { file: ENTRY, from: 6, to: 6 } }],
 ])("a reported link, where the skill has %j", async (paths, expected) => {
   const others = Object.fromEntries(paths.map((path) => [`skills/commit/${path}`, "# Guide\n"]));
@@ -115,4 +118,76 @@ test("only what needs no judgement is answered ahead of a model", async () => {
   expect(await proposeExactly(taskFor(change("80", "72")))).toMatchObject({ outcome: "proposed" });
   expect(await proposeExactly(taskFor(change("absent", "still absent")))).toBeNull();
   expect(await proposeExactly(taskFor({ expected: "Sign every tag." }))).toBeNull();
+});
+
+const LINKED = `${HEAD}## Rules\n\n- Never commit before [the checklist](safety.md).\n`;
+const MOVED = { "skills/commit/references/safety.md": "# Safety\n" };
+const QUICK = { "skills/commit/references/quick.md": "# Quick\n" };
+
+async function reported(body: string, entry = LINKED, others: Contents = MOVED) {
+  const [problem] = await parseReport({ title: "", body, followUps: [] });
+  return taskFor(problem!, entry, others);
+}
+
+test.each([
+  ["safety.md is missing. Please add the file, do not remove the link.", "needs_detail"],
+  ["The link to safety.md is dead. Do not point it to references/quick.md.", "needs_detail"],
+  ["The link to safety.md is dead. It became references/quick.md.", "proposed"],
+])("where no file is evidently meant, %j is %s", async (body, outcome) => {
+  expect(await proposeByRules(await reported(body, LINKED, QUICK))).toMatchObject({ outcome });
+});
+
+test.each([
+  "# commit has a dead link\n\nThe link to `safety.md` is dead. It now lives under `references/`. Thanks!",
+  "The link to safety.md is broken.\n\nExpected: It should point to the right file.",
+  "safety.md 的链接失效了，请修复。",
+])("a repair is the whole answer to %j", async (body) => {
+  const task = await reported(body);
+  expect(await proposeExactly(task)).toEqual({ outcome: "proposed", suggestions: [expect.anything()] });
+  expect(await proposeByRules(task)).toEqual(await proposeExactly(task));
+});
+
+test("an expectation beside a dead link gets an edit of its own, or a model", async () => {
+  const task = await reported("The link to safety.md is dead.\n\nExpected: Sign every tag with the release key.");
+  expect(await proposeByRules(task)).toEqual({
+    outcome: "proposed",
+    suggestions: ["references/safety.md", "Sign every tag"].map(
+      (text) =>
+        expect.objectContaining({
+          edits: [expect.objectContaining({ text: expect.stringContaining(text) as string })],
+        }) as unknown,
+    ),
+  });
+  expect(await proposeExactly(task)).toBeNull();
+});
+
+test.each([
+  ["The link to safety.md is dead. Also, it pushes on Fridays.", LINKED, "the rest has not been answered"],
+  ["The link to safety.md is dead and it forgets to sign release tags.", LINKED, "the rest has not been answered"],
+  ["The skill fails to load. It also pushes on Fridays.", SAMPLE.replace("Writes", "Use: x"), "the rest has not"],
+  ["The links are dead.", `${LINKED}- Read [this](gone.md).\n`, `${ENTRY}:9 is left as it is`],
+])("the reporter is told what a repair leaves of %j", async (body, entry, note) => {
+  const task = await reported(body, entry);
+  expect(await proposeByRules(task)).toMatchObject({
+    note: expect.stringContaining(note) as string,
+    suggestions: [{ summary: expect.stringContaining("only part of the report") as string }],
+  });
+  expect(await proposeExactly(task)).toBeNull();
+});
+
+test("dead links are found in the page that a report names", async () => {
+  const page = "skills/commit/MORE.md";
+  const task = await reported("The links in MORE.md are broken.", SAMPLE, { ...MOVED, [page]: "[a](safety.md)\n" });
+  expect(await proposeByRules({ ...task, file: page })).toMatchObject({
+    suggestions: [{ edits: [{ file: page, text: "[a](references/safety.md)" }] }],
+  });
+});
+
+test("an LFS pointer is left to a person, and does not stop edits to other files", async () => {
+  const file = "skills/commit/references/big.md";
+  const others = { [file]: `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 9\n` };
+  const task = taskFor({ expected: "Sign every tag." }, SAMPLE, others);
+  await expect(proposeByRules({ ...task, file })).rejects.toMatchObject({ code: "unsupported" });
+  await expect(changesOf(SAMPLE, [edit("add_to_section", "", "More.", file)], others)).rejects.toThrow("Git LFS");
+  expect(await proposeByRules(task)).toMatchObject({ outcome: "proposed" });
 });

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { expect, test } from "vitest";
 import type { Skill } from "../../src/records/files.ts";
 import { findSkills } from "../../src/skills/catalog.ts";
@@ -39,11 +40,47 @@ test.each([
   ["New line.\n\n[a](a.md)", 0, 0],
   ["[a](a.md) [a](a.md)", 1, 0],
   ["[a](b.md)", 1, 0],
-  ["a", 0, 1],
+  ["a", 0, 0],
 ])("a dead link that becomes %j brings %i faults and mends %i", async (text, brought, mended) => {
   const { files, skill } = repository(`${HEAD}[a](a.md)`);
   const result = await compareFaults(files, repository(HEAD + text).files, skill, [ENTRY]);
   expect([result.brought.length, result.mended.length]).toEqual([brought, mended]);
+});
+
+async function mendedBy(before: string, after: string, paths: string[]) {
+  const others = Object.fromEntries(paths.map((path) => [posix.join("skills/commit", path), "# Text\n"]));
+  const { files, skill } = repository(HEAD + before, others);
+  return (await compareFaults(files, repository(HEAD + after, others).files, skill, [ENTRY])).mended.length;
+}
+
+test.each([
+  ["guide.md", ["references/guide.md"], 1],
+  ["docs/guide.md", ["references/guide.md"], 1],
+  ["references/Guide.md", ["references/guide.md", "assets/guide.md"], 1],
+  ["references/style_guide.md", ["references/style-guides.md"], 1],
+  ["references/cheklist.md", ["references/checklist.md"], 1],
+  ["references/chekclist.md", ["references/checklist.md"], 1],
+  ["../tags/SKILL.md", ["../git/tags/SKILL.md"], 1],
+  ["../CONTRIBUTING.md", ["../../CONTRIBUTING.md"], 1],
+  ["references/safety.md", ["references/quick.md"], 0],
+  ["guide.md", ["a/guide.md", "b/guide.md"], 0],
+  ["aws/setup.md", ["gcp/setup.md"], 0],
+  ["README.md", ["scripts/README.md"], 0],
+  ["references/safe-mode.md", ["references/unsafe-mode.md"], 0],
+  ["references/release-v1.md", ["references/release-v12.md"], 0],
+  ["references/option.md", ["references/option-b.md"], 0],
+  ["references/deploy.md", ["references/deploy.sh"], 0],
+  ["references/guide.md", ["../tags/references/guide.md"], 0],
+  ["../tags/references/guide.md", ["references/guide.md"], 0],
+])("pointing %s to the first of %j mends %i", async (target, paths, mended) => {
+  expect(await mendedBy(`Never skip [it](${target}).`, `Never skip [it](${paths[0]}).`, paths)).toBe(mended);
+});
+
+test("two dead links that trade their files are not mended", async () => {
+  const text = (allowed: string, forbidden: string) => `Do [this](${allowed}.md), never [that](${forbidden}.md).`;
+  const paths = ["r/good.md", "r/bad.md"];
+  expect(await mendedBy(text("good", "bad"), text("r/good", "r/bad"), paths)).toBe(2);
+  expect(await mendedBy(text("good", "bad"), text("r/bad", "r/good"), paths)).toBe(0);
 });
 
 test.each([

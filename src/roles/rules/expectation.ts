@@ -23,7 +23,7 @@ const ASKS_FOR_CONTENT =
   /^(?:(?:add|write|provide|create|expand|offer|have)\b|there should be|(?:an?|some|more) ).{0,40}?\b(?:templates?|examples?|sections?|docs|documentation|guides?|guidance|references?|support for|tutorials?|instructions|checklists?)\b(?! (?:to|in|for|with) (?:each|every)| (?:must|should))|^(?:document|cover|clarify)\b|(?:增加|添加|补充|新增|提供|补齐|加).{0,20}(?:模板|示例|例子|章节|文档|指南|说明)/i;
 const ASKS_FOR_REWRITE =
   /^(?:remove|delete|drop|update|change|rewrite|reword|rename|fix|move|swap|replace|shorten|correct)\b.{0,40}?\b(?:(?:step|option|line) \d|heading|section|description|paragraph|sentence|wording|typo|skill|link|frontmatter)\b|^(?:删除|删掉|修改|更新|重写).{0,20}(?:章节|描述|段落|步骤)/i;
-const NEGATION = /\b(?:not|never|no|cannot|avoid)\b|n['’]t\b|不|勿|禁止|严禁|避免|无需/i;
+export const NEGATION = /\b(?:not|never|no|cannot|avoid)\b|n['’]t\b|不|勿|禁止|严禁|避免|无需/i;
 /** Words that turn a sentence round while leaving the rest of it alike. */
 const PIVOTS =
   /\d+(?:\.\d+)?|\b(?:one|two|three|before|after|under|over|more|less|most|least|without|only|unless|except|may)\b|[前后一二两三四五六七八九十]/gi;

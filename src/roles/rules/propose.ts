@@ -1,25 +1,61 @@
 import type { ProposerAnswer } from "../../records/edits.ts";
 import { proposeExactChanges } from "./exact-change.ts";
 import { proposeExpectation } from "./expectation.ts";
-import { proposeFrontmatterRepair, proposeLinkRepair } from "./repair.ts";
-import { readPages, type Page, type Task } from "./task.ts";
+import { proposeFrontmatterRepair } from "./frontmatter-repair.ts";
+import { proposeLinkRepair } from "./link-repair.ts";
+import { findRest, type Repair } from "./repair.ts";
+import { needsDetail, readPages, type Page, type RulesAnswer, type Task } from "./task.ts";
+
+const REST_UNANSWERED =
+  'The report says more than this, and the rest has not been answered. If it asks for another change, state that under "Expected" or give it as a diff block.';
 
 /** The proposer with no model. Every word that it adds is the reporter's. */
-export async function proposeByRules(input: Task): Promise<ProposerAnswer> {
-  const pages = await readPages(input);
-  return (await answerExactly(input, pages)) ?? proposeExpectation(input, pages);
+export async function proposeByRules(task: Task): Promise<RulesAnswer> {
+  const pages = await readPages(task);
+  const exact = await proposeExactChanges(task, pages);
+  if (exact) return exact;
+  const repairs = await proposeRepairs(task, pages);
+  if (repairs.length === 0) return proposeExpectation(task, pages);
+  return combine([...repairs.map(({ answer }) => answer), ...(await answerRest(task, pages, repairs))]);
 }
 
-/** Only what needs no judgement. Null where a model may do better, as with a change that cannot be located. */
-export async function proposeExactly(input: Task): Promise<ProposerAnswer | null> {
-  const answer = await answerExactly(input, await readPages(input));
-  return answer?.outcome === "needs_detail" ? null : answer;
+/** Only what needs no judgement. Null where a model may do better, as with a report that a repair answers in part. */
+export async function proposeExactly(task: Task): Promise<ProposerAnswer | null> {
+  const pages = await readPages(task);
+  const exact = await proposeExactChanges(task, pages);
+  if (exact) return exact.outcome === "needs_detail" ? null : exact;
+  const repairs = await proposeRepairs(task, pages);
+  if (repairs.length === 0 || findRest(task, repairs).all.length > 0) return null;
+  const answer = combine(repairs.map(({ answer }) => answer));
+  return answer.note ? null : answer;
 }
 
-async function answerExactly(task: Task, pages: readonly Page[]): Promise<ProposerAnswer | null> {
-  return (
-    (await proposeExactChanges(task, pages)) ??
-    (await proposeLinkRepair(task, pages)) ??
-    proposeFrontmatterRepair(task, pages)
-  );
+async function proposeRepairs(task: Task, pages: readonly Page[]): Promise<Repair[]> {
+  const repairs = [await proposeLinkRepair(task, pages), await proposeFrontmatterRepair(task, pages)];
+  return repairs.filter((repair) => repair !== null);
+}
+
+async function answerRest(task: Task, pages: readonly Page[], repairs: readonly Repair[]): Promise<RulesAnswer[]> {
+  const { all, apart } = findRest(task, repairs);
+  const stated = task.problem.expected?.replace(/\s+/g, " ") ?? "";
+  const expected = apart.filter((sentence) => stated.includes(sentence));
+  const problem = { ...task.problem, expected: expected.join(" ") };
+  return [
+    ...(expected.length > 0 ? [await proposeExpectation({ ...task, problem }, pages)] : []),
+    ...(all.length > expected.length ? [needsDetail(REST_UNANSWERED)] : []),
+  ];
+}
+
+/** Each edit is a candidate of its own, and what has no edit is said beside them. */
+function combine(answers: readonly RulesAnswer[]): RulesAnswer {
+  const note = answers.flatMap((answer) => answer.note ?? []).join(" ");
+  const suggestions = answers.flatMap((answer) => (answer.outcome === "proposed" ? answer.suggestions : []));
+  const [first] = answers;
+  if (suggestions.length === 0) {
+    const sound = first?.outcome === "already_fixed" ? "The reported link or frontmatter is sound now. " : "";
+    return first && !note ? first : needsDetail(sound + note);
+  }
+  if (!note) return { outcome: "proposed", suggestions };
+  const told = suggestions.map((each) => ({ ...each, summary: `${each.summary} It answers only part of the report.` }));
+  return { outcome: "proposed", suggestions: told, note };
 }

@@ -14,6 +14,9 @@ export interface Task {
   file: string;
 }
 
+/** With a proposal, `note` tells the reporter what it leaves unanswered. */
+export type RulesAnswer = ProposerAnswer & { note?: string };
+
 export interface Page {
   path: string;
   /** Plain: LF only, and no byte-order mark. */
@@ -28,6 +31,7 @@ export async function readPages({ files, skill, file }: Task): Promise<Page[]> {
         const path = await resolvePath(files, name);
         return files.has(path) ? [{ path, text: plainOf(await readMarkdown(files, path)) }] : [];
       } catch (error) {
+        if (hasCode(error, "unsupported") && name !== file) return [];
         if (hasCode(error, "limit", "bad_edit", "forbidden_path")) return [];
         throw error;
       }
