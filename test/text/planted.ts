@@ -11,7 +11,7 @@ export function invent(seed: string, length: number, alphabet = BASE62): string 
 }
 
 export const hex = (seed: string, length: number) => invent(seed, length, HEX);
-export const base36 = (seed: string, length: number) => invent(seed, length, BASE36);
+const base36 = (seed: string, length: number) => invent(seed, length, BASE36);
 
 /** A line with `§` where the value stands, and the value. */
 export type Planted = readonly [line: string, value: string];
@@ -123,4 +123,10 @@ export const PLANTED: Planted[] = [
   ["Wire it to §.", "FR14 2004 1010 0505 " + "0001 3M02 606"],
   ["iban: §", "nl91abna" + "0417164300"],
   ["Refund to account §, routing 021000021.", "44710" + "98823"],
+  ["- Run `deploy --secret=§`.", "Plum" + "Jam2024"],
+  ["<secret>§</secret>", "Hush" + "Hush12"],
+  ["REDIS_AUTH=§", "Kv9" + "Store!x"],
+  ["https://acme.oss-cn-hangzhou.aliyuncs.com/a?OSSAccessKeyId=§&Expires=1", "LT" + "AI" + invent("ali", 20)],
+  ["https://maker.ifttt.com/trigger/door/with/key/§", invent("ifttt", 22)],
+  ["Set it to §.", "gl" + `rt-${invent("glrt", 20)}`],
 ];
