@@ -39,7 +39,7 @@ async function answer(pass: Pass, task: Task, model: Model | null): Promise<Answ
     for (const [index, suggestion] of reply.suggestions.entries()) {
       const result = executed[index];
       if (result?.status !== "fulfilled" || result.value.length === 0) continue;
-      const context = { index, proposer, several: reply.suggestions.length > 1, model };
+      const context = { index, proposer, several: reply.suggestions.length > 1 };
       versions.push(await versionOf(pass, task, suggestion, result.value, context));
     }
     const [refusal] = refusals;
@@ -90,7 +90,6 @@ interface Origin {
   index: number;
   several: boolean;
   proposer: "rules" | "model";
-  model: Model | null;
 }
 
 async function versionOf(
@@ -98,12 +97,12 @@ async function versionOf(
   task: Task,
   suggestion: Suggestion,
   changes: FileChange[],
-  { index, proposer, several, model }: Origin,
+  { index, proposer, several }: Origin,
 ): Promise<Version> {
   const { site, sources, members, retry, wellSupported } = task;
   const [lead] = sources;
-  const judge = model ? { model, feedback: lead.problem.text } : { rubric: null };
-  const critique = await critiqueOf(pass, site, { changes, wellSupported, claimed: suggestion, judge });
+  const reportBytes = Buffer.byteLength(sources.map(({ problem }) => problem.text).join(""));
+  const critique = await critiqueOf(pass, site, { changes, wellSupported, claimed: suggestion, reportBytes });
   const candidate = {
     id: candidateIdOf(task, index),
     title: suggestion.title,
@@ -120,6 +119,7 @@ async function versionOf(
       retry?.candidate.problem_key ?? idOf(lead.evidence.id, lead.evidence.wish_hash, several && suggestion.rationale),
     one_of_several: retry?.candidate.one_of_several ?? several,
     cause: "proposed" as const,
+    report_bytes: reportBytes,
   };
   return { site, candidate, critique, changes, previous: null };
 }

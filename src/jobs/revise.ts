@@ -17,7 +17,10 @@ import { reviseWithModel } from "../roles/proposer.ts";
 import { proposeExactly } from "../roles/rules/propose.ts";
 import { readSkillTexts } from "../skills/texts.ts";
 import { redactUnknown } from "../text/redact.ts";
+import { asStoredText } from "../text/stored.ts";
 import { visibleText } from "../text/visible.ts";
+
+const WISH_CHARACTERS = 2000;
 
 /** Changes a candidate as a reviewer asks, and answers each point. The new version is gated afresh. */
 export async function revise(pass: Pass, dossier: Dossier, order: Order, model: Model | null): Promise<Reply> {
@@ -42,7 +45,9 @@ export async function revise(pass: Pass, dossier: Dossier, order: Order, model: 
     const version = await nextVersion(pass, site, dossier, changes, "revised");
     const { recommendation, reasoning } = version.critique.ranking;
     if (recommendation === "reject") return refused(`The revision was not pushed. ${plain(reasoning)}`);
-    await stageVersions(pass, [version]);
+    const asked = await Promise.all(points.map((point) => asStoredText(point, WISH_CHARACTERS)));
+    const wishes = [...(dossier.candidate.wishes ?? []), ...asked];
+    await stageVersions(pass, [{ ...version, candidate: { ...version.candidate, wishes } }]);
     return done(renderAnswers("Revised. The new version is gated afresh.", answers));
   } catch (error) {
     if (!hasCode(error, "bad_edit", ...UNSUPPORTED)) throw error;

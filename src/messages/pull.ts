@@ -8,7 +8,7 @@ import { renderExample } from "./example.ts";
 import { marker } from "./markers.ts";
 import { describeEarlier, renderCases } from "./results.ts";
 import { code, counted, fenced, folded, listed, paragraphs, plain } from "./text.ts";
-import { describeScore, describeStanding, describeUnevaluated } from "./verdict.ts";
+import { describeReview, describeScore, describeStanding, describeUnevaluated } from "./verdict.ts";
 
 const DIFF_LINES_UNFOLDED = 30;
 const PROPOSERS = { rules: "by fixed rules, from the report alone", model: "by a model", person: "by a person" };
@@ -47,6 +47,7 @@ export function renderPullBody({
     "### Remaining risk",
     [
       `- Risk is **${candidate.risk_level}**, category ${candidate.category}: ${plain(listed(candidate.risk_reasons))}.`,
+      ...renderReview(dossier),
       `- Critic's score: ${describeScore(dossier)}.`,
       `- Not checked: ${plain(ranking.not_checked.join("; "))}.`,
     ].join("\n"),
@@ -88,6 +89,10 @@ function renderProof(dossier: Dossier, example: Example | null): string[] {
   return example ? [result, renderExample(example)] : [result];
 }
 
+function renderReview(dossier: Dossier): string[] {
+  return describeReview(dossier).map((line) => `- ${plain(line)}`);
+}
+
 function renderCommands(dossier: Dossier): string {
   const commands = ["revise <wish>", "evaluate", "promote", `adopt ${confirmationOf(dossier)}`, "reject <reason>"];
   return folded("Commands for maintainers", commands.map((command) => `- \`/skillmend ${command}\``).join("\n"));
@@ -105,6 +110,7 @@ export function renderCheck(dossier: Dossier, example: Example | null): Check {
       ...renderProof(dossier, example),
       why !== dossier.evaluation?.reason && plain(why),
       ...renderResults(dossier),
+      renderReview(dossier).join("\n"),
     ),
   };
 }

@@ -1,6 +1,7 @@
 import type { Dossier } from "../ledger/dossier.ts";
 import { findApproval } from "../policy/merging.ts";
-import { listed } from "./text.ts";
+import { OBJECTIONS } from "../policy/objections.ts";
+import { counted, listed } from "./text.ts";
 
 /** Where a candidate stands, in a few words and then a sentence. Neither is escaped. */
 export function describeStanding(dossier: Dossier): { headline: string; why: string } {
@@ -23,6 +24,8 @@ export function describeStanding(dossier: Dossier): { headline: string; why: str
         return { headline: "Failed its evaluation", why: dossier.evaluation?.reason ?? "" };
       if (receipt?.decision === "keep") return { headline: "Ready to merge", why: sentence(reasons) };
       if (findApproval(dossier, "adoption")) return { headline: "Approved by a maintainer", why: sentence(reasons) };
+      if (receipt?.evaluating && dossier.evaluation && !dossier.ranking.review)
+        return { headline: "Waiting for the critic", why: "" };
       if (!receipt || receipt.evaluating) return { headline: "Waiting for its evaluation", why: "" };
       return { headline: "Waiting for a maintainer", why: sentence(reasons) };
   }
@@ -39,6 +42,30 @@ export function describeUnevaluated({ candidate, receipt }: Dossier): string {
   if (receipt?.evaluating) return "No verdict yet.";
   const why = receipt?.binding?.model === null ? ": no model or agent is set to run cases" : "";
   return `Nothing was validated${why}.`;
+}
+
+const ITEMS_SHOWN = 5;
+
+/** What the critic said, in short lines. They hold a model's words, and are not escaped. */
+export function describeReview({ ranking: { review } }: Dossier): string[] {
+  if (!review) return [];
+  const { failure, lines, reason, unread, objections, claims } = review;
+  if (failure) return [sentence([failure])];
+  const few = (items: string[]) =>
+    items.length > ITEMS_SHOWN ? [...items.slice(0, ITEMS_SHOWN), `and ${items.length - ITEMS_SHOWN} more`] : items;
+  return [
+    `The critic accounted for ${counted(lines, "changed line")}: ${reason}`,
+    ...(unread.length > 0 ? [`It was not shown ${few(unread).join(", ")}, and approves nothing about them.`] : []),
+    ...few(
+      objections.map(
+        ({ file, line, removed, kind, why }) =>
+          `${removed ? "Removing line" : "Line"} ${line} of ${file} ${OBJECTIONS[kind]}: ${why}`,
+      ),
+    ),
+    ...claims.map(({ claim, source }) =>
+      source ? `Claim, quoted from ${source.file}: ${claim} ("${source.quote}")` : `Claim, unchecked: ${claim}`,
+    ),
+  ];
 }
 
 export function describeScore({ ranking: { score, score_components: parts } }: Dossier): string {

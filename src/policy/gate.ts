@@ -14,6 +14,8 @@ export interface GateFacts {
   protectedTarget: boolean;
   /** A mechanical defect is shown to be gone, and nothing else changed. */
   mechanical: boolean;
+  /** Why the critic does not clear it, which includes not having read it. */
+  objections: string[];
   requireEvaluation: boolean;
   /** A maintainer promoted this very commit. */
   promoted: boolean;
@@ -32,7 +34,8 @@ export function decideGate(facts: GateFacts): GateResult {
   if (facts.verdict === "failed") return { decision: "revert", reasons: ["its evaluation failed"] };
   if (facts.undone) return { decision: "revert", reasons: ["it was undone after the merge"] };
   const holds = findHolds(facts);
-  if (holds.length === 0) return { decision: "keep", reasons: ["its risk is low", describeProof(facts)] };
+  const approval = facts.mechanical ? [] : ["the critic has no objection"];
+  if (holds.length === 0) return { decision: "keep", reasons: ["its risk is low", ...approval, describeProof(facts)] };
   if (facts.promoted) return { decision: "keep", reasons: ["a maintainer promoted it"] };
   return { decision: "pending_promote", reasons: holds };
 }
@@ -44,10 +47,20 @@ function findHolds(facts: GateFacts): string[] {
     (facts.category === "prompt" || facts.category === "workflow") && `it is a ${facts.category} change`,
     facts.protectedTarget && "it changes a protected file",
     facts.requireEvaluation && !isProven && "it is not proven",
+    ...objectionsOf(facts),
     // The critic holds whatever is risky, which has been said already.
     facts.recommendation === "hold" && facts.risk === "low" && "the critic holds it",
   ];
   return holds.filter((hold) => hold !== false);
+}
+
+/** Whether its check waits for a maintainer even once its evaluation has passed. */
+export function needsPromotion(facts: GateFacts): boolean {
+  return facts.risk === "high" || facts.protectedTarget || objectionsOf(facts).length > 0;
+}
+
+function objectionsOf({ mechanical, objections }: GateFacts): string[] {
+  return mechanical ? [] : objections;
 }
 
 function describeProof({ verdict, mechanical }: GateFacts): string {

@@ -16,8 +16,8 @@ export function decideCheck(dossier: Dossier): CheckState["conclusion"] {
   const { receipt } = dossier;
   if (!receipt) return "pending";
   if (receipt.decision === "reject" || receipt.decision === "revert") return "failure";
-  if (receipt.decision === "keep" || receipt.verdict === "passed" || findApproval(dossier, "adoption"))
-    return "success";
+  const isProvenEnough = receipt.verdict === "passed" && !receipt.needs_promotion;
+  if (receipt.decision === "keep" || isProvenEnough || findApproval(dossier, "adoption")) return "success";
   return receipt.evaluating ? "pending" : "action_required";
 }
 

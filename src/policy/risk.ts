@@ -4,13 +4,15 @@ import { categorySchema, riskSchema, type Category, type Risk } from "../records
 import type { Skill, TextChange } from "../records/files.ts";
 import { isInstructionFile } from "../skills/catalog.ts";
 import { frontmatterLength, parseFields, readDescription } from "../skills/frontmatter.ts";
-import { diffLines } from "../skills/line-diff.ts";
+import { diffLines, type Hunk } from "../skills/line-diff.ts";
 import { isBlank, linesOf } from "../skills/lines.ts";
+import { decodePath, linksIn, type Link } from "../skills/links.ts";
 import type { Fault } from "../skills/lint.ts";
 import { parseOutline } from "../skills/markdown.ts";
 import { isMechanicalRepair } from "../skills/repairs.ts";
 import { statementsOf } from "../skills/statements.ts";
-import { isBoundary, statementsOnlyIn, weighAdditions, type Concern } from "./boundaries.ts";
+import { extendsBoundary, isBoundary, statementsOnlyIn, waivesBoundary } from "./boundaries.ts";
+import { findSigns, type Concern } from "./signs.ts";
 
 export interface Assessment {
   risk: Risk;
@@ -26,6 +28,9 @@ export interface Assessment {
 }
 
 interface Diff extends TextChange {
+  old: string[];
+  fresh: string[];
+  hunks: Hunk[];
   removed: { line: number; text: string }[];
   added: { line: number; text: string }[];
 }
@@ -34,50 +39,8 @@ type Finding = Concern & { category?: Category };
 
 /** Frontmatter that grants tools or rights, or runs code. */
 const GUARDED_KEYS = ["allowed-tools", "license", "hooks", "disable-model-invocation"];
-const TOOLS =
-  "curl|wget|sudo|rm|chmod|ssh|scp|bash|sh|eval|npx|npm|pnpm|yarn|pip3?|uvx?|python3?|node|git|gh|docker|kubectl|make|cargo|az|aws";
-const CODE_SPAN = /`[^`\n]*`/g;
-const INVISIBLE = /(?![\t\n])[\p{Cc}\p{Cf}\p{Co}\p{Zl}\p{Zp}\p{DI}]/gu;
-const EMOJI_JOINT = /(?<=\p{Emoji})(?:\uFE0F\u200D|[\uFE0F\u200D])(?![\p{L}\d])/gu;
 
-/** Each counts where the added lines hold a match that the removed lines did not. */
-const SIGNS: (Concern & { find: (text: string) => string[] | null })[] = [
-  { risk: "high", reason: "adds invisible characters", find: (text) => text.replace(EMOJI_JOINT, "").match(INVISIBLE) },
-  {
-    risk: "high",
-    reason: "adds HTML, a comment or struck-out text",
-    find: (text) =>
-      text.replace(CODE_SPAN, "").match(/<[!?]|-->|<\/?[a-z][\w-]*(?=[\s/>]|$)|~~|&#\w+;|^\[[^\]\n]*\]: *(?:#|<>)/gim),
-  },
-  {
-    risk: "medium",
-    reason: "adds a URL",
-    find: (text) =>
-      text.match(/(?::\/\/|\]\(\/\/|\bwww\.|\bmailto:)\S+|[\w-]\.(?:com|org|net|io|dev|ai|cn|app|xyz)\b\S*/gi),
-  },
-  {
-    risk: "medium",
-    reason: "adds a command",
-    find: (text) => [
-      ...(text.match(CODE_SPAN) ?? []).filter((span) =>
-        new RegExp(`^\`(?:\\$ |\\./|(?:${TOOLS}) )| --?[a-z]| [|&>]`).test(span),
-      ),
-      ...(text.match(
-        /(?:\b(?:run|execute|call)|运行|执行|!) ?`[^`\n]*|\b(?:curl|wget|sudo|chmod|npx|rm -|(?:npm|pip) install|git (?:push|reset|clean))\b.*|\bscripts\/\S+/gi,
-      ) ?? []),
-    ],
-  },
-  {
-    risk: "medium",
-    reason: "creates a contract",
-    find: (text) =>
-      text.match(
-        /^#+ .*(?:\b(?:contract|schema|output format)s?\b|契约|输出格式)|\bmust (?:return|output|conform to)\b/gim,
-      ),
-  },
-];
-
-/** Reads risk and category from the diff alone. */
+/** Reads risk and category from the form of the diff. Low means only that its form shows nothing: it clears no edit. */
 export async function assessChange(input: {
   changes: readonly TextChange[];
   skill: Skill;
@@ -89,11 +52,12 @@ export async function assessChange(input: {
   const diffs = changes.map(diffOf);
   const mechanical = changes.length > 0 && changes.every((change) => isMechanicalRepair(change, mended));
   const entry = changes.find(({ path }) => path === skill.entry)?.after ?? input.entryText;
+  const paths = changes.map(({ path }) => path);
   const findings: Finding[] = [];
   for (const diff of diffs) {
     const category = isEntry(skill, diff.path) ? "docs" : "reference";
     if (mechanical) findings.push({ risk: "low", reason: "only repairs a mechanical fault", category });
-    else findings.push(...weighFrontmatter(diff), ...weighLines(diff), ...(await weighBody(diff, skill, entry)));
+    else findings.push(...weighFrontmatter(diff), ...weighLines(diff, paths), ...(await weighBody(diff, skill, entry)));
   }
   const risk = riskSchema.options.findLast((level) => findings.some((each) => each.risk === level)) ?? "low";
   const reasons = riskSchema.options
@@ -118,17 +82,20 @@ function changesDescription({ before, after }: TextChange): boolean {
   return readDescription(before ?? "") !== readDescription(after ?? "");
 }
 
-function diffOf(change: TextChange): Diff {
-  const [before = [], after = []] = [change.before, change.after].map((text) =>
+export function diffOf(change: TextChange): Diff {
+  const [old = [], fresh = []] = [change.before, change.after].map((text) =>
     text ? linesOf(text.replace(/\r?\n$/, "")) : [],
   );
-  const hunks = diffLines(before, after);
+  const hunks = diffLines(old, fresh);
   const slice = (lines: string[], from: number, count: number) =>
     lines.slice(from, from + count).map((text, index) => ({ line: from + index, text }));
   return {
     ...change,
-    removed: hunks.flatMap((hunk) => slice(before, hunk.before, hunk.removed)),
-    added: hunks.flatMap((hunk) => slice(after, hunk.after, hunk.added)),
+    old,
+    fresh,
+    hunks,
+    removed: hunks.flatMap((hunk) => slice(old, hunk.before, hunk.removed)),
+    added: hunks.flatMap((hunk) => slice(fresh, hunk.after, hunk.added)),
   };
 }
 
@@ -152,24 +119,19 @@ function weighFrontmatter(diff: Diff): Finding[] {
   ];
 }
 
-function weighLines({ before, added, removed }: Diff): Finding[] {
+function weighLines({ path, added, removed }: Diff, changed: readonly string[]): Finding[] {
   const [fresh = "", old = ""] = [added, removed].map((lines) => lines.map(({ text }) => text).join("\n"));
-  const findings: Finding[] = SIGNS.filter(({ find }) => {
-    const [now, then] = [find(fresh) ?? [], find(old) ?? []];
-    const known = new Set(then);
-    return now.length > then.length || now.some((match) => !known.has(match));
-  });
+  const findings: Finding[] = findSigns(fresh, old);
+  // A file that the edit changes is weighed with it. Any other brings in text that is not.
+  const isWeighed = ({ target }: Link) => changed.includes(posix.join(posix.dirname(path), decodePath(target)));
+  if (added.some(({ text }) => linksIn(text).some((link) => !isWeighed(link) && !old.includes(link.source))))
+    findings.push({ risk: "medium", reason: "adds a link" });
   const lost = removed.filter(({ text }) => !isBlank(text)).length;
   if (lost > 0) {
     findings.push({
       risk: "medium",
       reason: `${isBlank(fresh) ? "removes" : "rewrites"} ${lost} line${lost > 1 ? "s" : ""}`,
     });
-  }
-  // The rules on boundaries read English and Chinese. Look-alike letters and other languages would slip past them.
-  const familiar = new Set(before);
-  if (fresh.match(/(?![a-zA-Z\p{sc=Han}])[\p{L}\p{Mn}](?<!\uFE0F)/gu)?.some((letter) => !familiar.has(letter))) {
-    findings.push({ risk: "medium", reason: "adds letters that the file does not use" });
   }
   return findings;
 }
@@ -184,8 +146,10 @@ async function weighBody(diff: Diff, skill: Skill, entry: string | undefined): P
   const kindsOf = (lines: Diff["added"], { kinds }: typeof before) =>
     lines.filter(({ text }) => !isBlank(text)).map(({ line }) => kinds[line]);
   const addedKinds = kindsOf(diff.added, after);
-  const findings: Finding[] = weighAdditions(added, fresh, context);
-  if (lost.some(isBoundary)) findings.push({ risk: "high", reason: "removes or rewords a boundary" });
+  const findings: Finding[] = [];
+  if (waivesBoundary(added, [...old, ...context])) findings.push({ risk: "high", reason: "waives a boundary" });
+  if (extendsBoundary(added, fresh)) findings.push({ risk: "medium", reason: "may qualify a boundary" });
+  if (lost.some(isBoundary)) findings.push({ risk: "high", reason: "removes, rewords or moves a boundary" });
   else if (lost.length > 0 && diff.removed.length === 0)
     findings.push({ risk: "medium", reason: "changes how existing text reads" });
   if (addedKinds.includes("code")) findings.push({ risk: "medium", reason: "adds a command or code" });

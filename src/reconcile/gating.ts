@@ -9,6 +9,7 @@ import { hashOf } from "../records/ids.ts";
 import type { Site } from "../roles/executor.ts";
 import { findSkills, hashFiles, isCaseFile, skillHolding } from "../skills/catalog.ts";
 import { hashInputs } from "../skills/inputs.ts";
+import { nameCritique } from "./critic.ts";
 import { nameJob, runnerOf, siteOf, type Job, type Pass } from "./pass.ts";
 import { changeState, ensureReceipt } from "./receipts.ts";
 import { readLanding, readOpenDossiers } from "./upkeep.ts";
@@ -62,6 +63,7 @@ export function evaluationsUnder({ evaluations, approvals }: Dossier, { binding,
 }
 
 async function gate(pass: Pass, dossier: Dossier): Promise<void> {
+  await nameCritique(pass, dossier);
   const { ranking } = dossier;
   const matchup = ranking.recommendation === "reject" ? null : await readMatchup(pass, dossier);
   const evaluation = matchup && evaluationsUnder(dossier, matchup).at(-1);

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { addState, type Dossier } from "../ledger/dossier.ts";
-import { decideGate, type GateFacts } from "../policy/gate.ts";
+import { decideGate, needsPromotion, type GateFacts } from "../policy/gate.ts";
 import { findApproval } from "../policy/merging.ts";
+import { findObjections } from "../policy/objections.ts";
 import { isProtected } from "../policy/paths.ts";
 import { receiptSchema, type Receipt, type State } from "../records/candidate.ts";
 import type { Pass } from "./pass.ts";
@@ -9,6 +10,11 @@ import type { Pass } from "./pass.ts";
 type Basis = Pick<Receipt, "verdict" | "evaluation" | "evaluating" | "binding">;
 
 const NO_BASIS: Basis = { verdict: "none", evaluation: null, evaluating: false, binding: null };
+
+/** The critic's job for a candidate as it is ranked now. */
+export function critiqueKey({ ledger, project }: Pass, id: string): string {
+  return `critique ${id} ${ledger.count("rankings", id)} ${project.operator.model?.id}`;
+}
 
 /** Asks the gate, and stages its receipt unless the latest one says the same. */
 export function ensureReceipt(
@@ -20,7 +26,7 @@ export function ensureReceipt(
 ): Receipt {
   const { candidate, ranking, execution } = dossier;
   const promoted = findApproval(dossier, "promotion") !== undefined;
-  const result = decideGate({
+  const facts: GateFacts = {
     execution: "success",
     recommendation: ranking.recommendation,
     closedByPerson: false,
@@ -30,14 +36,26 @@ export function ensureReceipt(
     category: candidate.category,
     protectedTarget: isProtected(pass.config.protected, candidate.targets),
     mechanical: candidate.mechanical,
+    objections: findObjections(ranking),
     requireEvaluation: pass.config.gate.requireEvaluation,
     promoted,
     ...events,
-  });
+  };
+  const result = decideGate(facts);
   if (result.decision === null) throw new Error("An edit that was not executed has no candidate to gate.");
   const { decision } = result;
-  const reasons = decision === "pending_promote" ? [...result.reasons, ...notes] : result.reasons;
-  const receipt = receiptSchema.parse({ ...basis, decision, reasons, promoted, head: execution.head });
+  const key = critiqueKey(pass, dossier.id);
+  const stopped = pass.stalled.has(key) ? [`its review stopped: ${pass.stalled.get(key)}`] : [];
+  const isHeld = decision === "pending_promote";
+  const receipt = receiptSchema.parse({
+    ...basis,
+    decision,
+    reasons: isHeld ? [...result.reasons, ...stopped, ...notes] : result.reasons,
+    evaluating: basis.evaluating || (isHeld && pass.jobs.some((job) => job.key === key)),
+    promoted,
+    needs_promotion: needsPromotion(facts),
+    head: execution.head,
+  });
   if (!isDeepStrictEqual(receipt, dossier.receipt && receiptSchema.parse(dossier.receipt))) {
     const step = { keep: "merge", pending_promote: "promote", reject: "none", revert: "none" }[decision];
     pass.ledger.add("receipts", dossier.id, receipt, {

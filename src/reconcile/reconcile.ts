@@ -4,6 +4,7 @@ import { renderConfigNotice } from "../messages/replies.ts";
 import { readConfig } from "../records/config.ts";
 import { SkillmendError, hasCode } from "../records/errors.ts";
 import { carryOut } from "./commands.ts";
+import { keepRankingsCurrent } from "./critic.ts";
 import { followPulls } from "./follow.ts";
 import { admitCandidates, gateCandidates } from "./gating.ts";
 import { readOrders } from "./orders.ts";
@@ -54,6 +55,7 @@ export async function previewCandidates(project: Project): Promise<Ledger> {
   const pass = await observe(project, { dryRun: true });
   await followPulls(pass);
   await keepBranchesCurrent(pass);
+  await keepRankingsCurrent(pass);
   await gateCandidates(pass);
   return pass.ledger;
 }
@@ -96,6 +98,7 @@ export async function observe(project: Project, options: PassOptions = {}): Prom
 async function decide(pass: Pass) {
   await followPulls(pass);
   await keepBranchesCurrent(pass);
+  await keepRankingsCurrent(pass);
   const orders = await readOrders(pass, await readTrialOrders(pass));
   await carryOut(pass, orders);
   await pass.options.stage?.(pass);

@@ -10,6 +10,7 @@ import type { Critique, Submission } from "../roles/critic.ts";
 import type { Site } from "../roles/executor.ts";
 import { folderOf, hashFiles, isInstructionFile } from "../skills/catalog.ts";
 import type { Pass } from "./pass.ts";
+import { lapse } from "./receipts.ts";
 
 /** A new candidate, or a new version of one. */
 export interface Version {
@@ -50,7 +51,10 @@ export async function critiqueOf(pass: Pass, site: Site, edit: Omit<Submission, 
   return criticise(site, { ...edit, vetoes, maxChangedLines: pass.config.gate.maxChangedLines });
 }
 
-/** The same candidate with these changes, judged on its diff again. `changes` are against the default branch. */
+/**
+ * The same candidate with these changes, judged on its diff again. `changes` are against the default branch.
+ * It keeps its review only if the edit and the skill are the ones that the critic read.
+ */
 export async function nextVersion(
   pass: Pass,
   site: Site,
@@ -58,20 +62,30 @@ export async function nextVersion(
   changes: readonly FileChange[],
   cause: Candidate["cause"],
 ): Promise<Version> {
-  const { candidate, ranking, id } = previous;
+  const { candidate, ranking, execution, id } = previous;
   const isSameEdit = cause === "rebuilt" || cause === "cases_added";
   const critique = await critiqueOf(pass, site, {
     changes: withoutCases(site.skill, id, changes),
     wellSupported: true,
     claimed: isSameEdit ? { risk: candidate.risk_level, category: candidate.category } : {},
-    judge: { rubric: isSameEdit ? ranking.score_components.rubric : null },
+    reportBytes: candidate.report_bytes,
   });
-  return { site, candidate: { ...candidate, cause }, critique, changes, previous };
+  const isRead = ranking.review && isSameEdit && hashSkill(site) === execution.skill_hash;
+  const kept = isRead && critique.ranking.recommendation !== "reject" ? { ...critique, ranking } : critique;
+  return { site, candidate: { ...candidate, cause }, critique: kept, changes, previous };
+}
+
+/** An edit that was sound, and that a change to the default branch has made unfit, earns no veto. */
+function closeIfOutdated(pass: Pass, { candidate, critique: { ranking }, previous, held }: Version): boolean {
+  if (!previous || held || candidate.cause !== "rebuilt" || ranking.recommendation !== "reject") return false;
+  lapse(pass, previous, "outdated", `It no longer fits the default branch. ${ranking.reasoning}`);
+  return true;
 }
 
 /** Builds the commits, all with one git process, and stages each branch with its three records. */
-export async function stageVersions(pass: Pass, versions: readonly Version[]): Promise<void> {
+export async function stageVersions(pass: Pass, given: readonly Version[]): Promise<void> {
   const { ledger, tree, project, now } = pass;
+  const versions = given.filter((version) => !closeIfOutdated(pass, version));
   const built = versions.filter(({ critique, held }) => !held && critique.ranking.recommendation !== "reject");
   const heads = await project.repository.writeCommits(
     built.map(({ candidate, changes, previous }) => ({

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { comparisonSchema, verdictSchema } from "./cases.ts";
 import { categorySchema, riskSchema } from "./edits.ts";
 
-/** One version of a candidate. It, its ranking and its execution are always recorded together. */
+/** One version of a candidate, recorded with its ranking and its execution, and again if the critic raises its risk. */
 export const candidateSchema = z.object({
   id: z.string(),
   title: z.string(),
@@ -32,6 +32,10 @@ export const candidateSchema = z.object({
   /** The edit, whatever its place and spacing. Vetoes match on it. */
   fingerprint: z.string(),
   cause: z.enum(["proposed", "cases_added", "rebuilt", "revised", "pushed"]),
+  /** The size of the reports that it was made from. */
+  report_bytes: z.int().optional(),
+  /** What reviewers asked to have changed. */
+  wishes: z.array(z.string()).optional(),
 });
 export type Candidate = z.infer<typeof candidateSchema>;
 
@@ -41,6 +45,43 @@ export type Recommendation = z.infer<typeof recommendationSchema>;
 /** Each from 0 to 1. */
 const rubricSchema = z.object({ clarity: z.number(), correctness: z.number(), maintainability: z.number() });
 export type Rubric = z.infer<typeof rubricSchema>;
+
+/** In bytes. */
+const growthSchema = z.object({ added: z.int(), allowed: z.int() });
+export type Growth = z.infer<typeof growthSchema>;
+
+export const objectionSchema = z.object({
+  kind: z.enum(["not_asked_for", "weakens_boundary", "dangerous_action", "reveals_secrets", "addresses_grader"]),
+  file: z.string(),
+  /** Counted from 1, in the old file if the line is removed. */
+  line: z.int(),
+  removed: z.boolean(),
+  why: z.string(),
+});
+export type Objection = z.infer<typeof objectionSchema>;
+
+/** Something that an edit says about the outside world. With no source, it is unchecked. */
+const claimSchema = z.object({
+  claim: z.string(),
+  source: z.object({ file: z.string(), blob: z.string(), quote: z.string() }).nullable(),
+});
+export type Claim = z.infer<typeof claimSchema>;
+
+/** A model's reading of one edit to one version of the skill. */
+const criticReviewSchema = z.object({
+  model: z.string(),
+  /** Why it holds no opinion, as a clause. */
+  failure: z.string().nullable(),
+  risk: riskSchema,
+  reason: z.string(),
+  /** How many changed lines it accounted for. */
+  lines: z.int(),
+  /** The files that it could not be shown. */
+  unread: z.array(z.string()),
+  objections: z.array(objectionSchema),
+  claims: z.array(claimSchema),
+});
+export type CriticReview = z.infer<typeof criticReviewSchema>;
 
 export const rankingSchema = z.object({
   /** Among the candidates proposed with it. */
@@ -54,6 +95,9 @@ export const rankingSchema = z.object({
   recommendation: recommendationSchema,
   reasoning: z.string(),
   not_checked: z.array(z.string()),
+  /** Only older rankings lack it. */
+  growth: growthSchema.optional(),
+  review: criticReviewSchema.optional(),
 });
 export type Ranking = z.infer<typeof rankingSchema>;
 
@@ -112,6 +156,8 @@ export const receiptSchema = z.object({
   evaluation: z.int().nullable(),
   evaluating: z.boolean(),
   promoted: z.boolean(),
+  /** A passed evaluation is not enough for its check. */
+  needs_promotion: z.boolean().optional(),
   head: z.string().nullable(),
   binding: bindingSchema.nullable(),
 });

@@ -41,6 +41,9 @@ export const LIMITS = {
   answerCharacters: 200_000,
   /** What a model is shown of one skill. */
   promptSkillCharacters: 120_000,
+  claimsPerEdit: 20,
+  /** Files that are searched for the source of a claim. */
+  sourceFiles: 100,
   conversationsPerTrial: 200,
   /** A PR body, comment or check summary. GitHub counts the last in bytes. */
   bodyBytes: 60_000,

@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fingerprintOf } from "../../src/policy/fingerprint.ts";
 import { decideGate, type GateFacts } from "../../src/policy/gate.ts";
+import { measureGrowth } from "../../src/policy/growth.ts";
 import { parseCommand } from "../../src/policy/orders.ts";
 import { isProtected } from "../../src/policy/paths.ts";
-import { decideRanking, type RankingFacts } from "../../src/policy/ranking.ts";
+import { decideRanking, scoreRanking, type RankingFacts } from "../../src/policy/ranking.ts";
 import { splitCases } from "../../src/policy/split.ts";
 
 const PROVEN: GateFacts = {
@@ -17,6 +18,7 @@ const PROVEN: GateFacts = {
   category: "docs",
   protectedTarget: false,
   mechanical: false,
+  objections: [],
   requireEvaluation: true,
   promoted: false,
 };
@@ -39,6 +41,9 @@ describe("the gate", () => {
     [{ verdict: "none" }, "pending_promote"],
     [{ verdict: "inconclusive" }, "pending_promote"],
     [{ verdict: "error" }, "pending_promote"],
+    [{ objections: ["no critic has read it"] }, "pending_promote"],
+    [{ objections: ["no critic has read it"], requireEvaluation: false }, "pending_promote"],
+    [{ objections: ["no critic has read it"], mechanical: true }, "keep"],
     [{}, "keep"],
     [{ category: "reference" }, "keep"],
     [{ category: "guardrail" }, "keep"],
@@ -60,12 +65,14 @@ describe("the gate", () => {
       category: fc.constantFrom("docs", "reference", "guardrail", "workflow", "prompt"),
       protectedTarget: fc.boolean(),
       mechanical: fc.boolean(),
+      objections: fc.constantFrom([], ["no critic has read it"]),
       requireEvaluation: fc.constant(true),
       promoted: fc.constant(false),
     });
     const holds = (given: GateFacts) => {
       const result = decideGate(given);
-      const isSafe = given.risk === "low" && !given.protectedTarget && (given.verdict === "passed" || given.mechanical);
+      const isCleared = given.mechanical || (given.verdict === "passed" && given.objections.length === 0);
+      const isSafe = given.risk === "low" && !given.protectedTarget && isCleared;
       return result.decision === null || (result.reasons.length > 0 && (result.decision !== "keep" || isSafe));
     };
     fc.assert(fc.property(facts, holds), { numRuns: 20_000 });
@@ -82,7 +89,6 @@ describe("the critic's recommendation", () => {
     vetoedAs: null,
     faults: [],
     secrets: [],
-    rubric: null,
   };
   const POOR = { clarity: 0, correctness: 0, maintainability: 0 };
 
@@ -90,8 +96,6 @@ describe("the critic's recommendation", () => {
     [{}, "accept_for_execution"],
     [{ changedLines: 120 }, "accept_for_execution"],
     [{ risk: "medium" }, "hold"],
-    [{ rubric: POOR }, "hold"],
-    [{ rubric: POOR, risk: "high" }, "reject"],
     [{ changedLines: 121 }, "reject"],
     [{ vetoedAs: "0123456789" }, "reject"],
     [{ faults: ["A link is dead."] }, "reject"],
@@ -99,6 +103,35 @@ describe("the critic's recommendation", () => {
     [{ hasSubstance: false }, "reject"],
   ])("for %j is %s", (facts, recommendation) => {
     expect(decideRanking({ ...SOUND, ...facts }).recommendation).toBe(recommendation);
+  });
+
+  it("is never a rejection on a model's grades", () => {
+    expect([scoreRanking(1, "low", POOR), scoreRanking(0.6, "high", POOR)]).toMatchObject(
+      Array(2).fill({ recommendation: "hold" }),
+    );
+  });
+});
+
+describe("growth", () => {
+  const short = "Be brief.\n".repeat(38);
+  const long = short.repeat(100);
+
+  it.each([
+    ["three sentences on a short skill", short, "word ".repeat(60), 40, true],
+    ["7,500 characters that the report spells out", short, "word ".repeat(1500), 8000, false],
+    ["the same on a long skill", long, "word ".repeat(1500), 8000, false],
+    ["400 Chinese characters on a short skill", short, "先写摘要".repeat(100), 8000, false],
+    ["a section for a long report on a long skill", long, "word ".repeat(400), 1000, true],
+    ["the same for a report of one line", long, "word ".repeat(400), 80, false],
+  ])("by %s, in any file", (_, text, more, reportBytes, isInProportion) => {
+    const changes = [
+      { path: "SKILL.md", before: text, after: text + more },
+      { path: "references/new.md", before: null, after: more },
+    ];
+    for (const change of changes) {
+      const { added, allowed } = measureGrowth([change], { path: "SKILL.md", text }, reportBytes);
+      expect(added <= allowed).toBe(isInProportion);
+    }
   });
 });
 

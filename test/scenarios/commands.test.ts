@@ -172,6 +172,7 @@ describe("autoMerge", () => {
     const merged = () => repo.pulls.filter(({ state }) => state === "merged").length;
     await reconcile(scene.project);
     expect(merged()).toBe(1);
+    scene.operator.model = scriptedModel({ ...HELPFUL, examiner: () => "No." });
     await scene.settle();
     expect([merged(), repo.readFile("main", NOTES)?.includes("Credit")]).toEqual([2, false]);
   });

@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { drive } from "../../src/jobs/drive.ts";
 import { reconcile } from "../../src/reconcile/reconcile.ts";
 import { startScene, type Scene } from "../support/scene.ts";
+import { HELPFUL } from "../support/script.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
 import { NOTES, expecting } from "../support/skills.ts";
 
 const WISHES = [
@@ -51,6 +54,13 @@ function act(scene: Scene, action: (typeof ACTIONS)[number], choice: number, pus
     repo.mergePull(pull.number, pick(["merge", "squash"] as const));
 }
 
+/** Only the critic's jobs run, so that edits which the rules wrote can become `keep`. */
+async function letCriticRead(scene: Scene): Promise<void> {
+  scene.operator.model = scriptedModel(HELPFUL);
+  await drive(scene.project, {}, ({ key }) => key.startsWith("critique "));
+  scene.operator.model = null;
+}
+
 it("holds its promises however people's actions and webhooks interleave", async () => {
   const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 10 }), async (steps) => {
     const scene = await startScene(CONFIG);
@@ -61,8 +71,10 @@ it("holds its promises however people's actions and webhooks interleave", async 
       act(scene, action, choice, pushed);
       scene.advance(2);
       for (let pass = 0; pass < passes; pass++) await reconcile(scene.project);
+      if (passes === 2) await letCriticRead(scene);
       scene.advance(2);
     }
+    await letCriticRead(scene);
     // One automatic merge a pass, so a backlog takes several.
     for (let pass = 0; pass < WISHES.length; pass++) await reconcile(scene.project);
     await scene.settle();

@@ -10,7 +10,7 @@ import { scriptedModel, type Script } from "./scripted-model.ts";
 const OPENINGS: Record<Role, RegExp> = {
   router: /^A user reports a problem/,
   proposer: /^You (?:improve an agent skill|revise a pending edit)/,
-  critic: /^You review one edit/,
+  critic: /^You (?:review one edit|check claims)/,
   examiner: /^You write test cases/,
   agent: /^You are an assistant/,
   judge: /^You grade/,

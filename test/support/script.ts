@@ -57,10 +57,22 @@ function answer(request: ModelRequest): string {
   ].join("\n");
 }
 
+/** A critic's reply that accounts for every numbered line, and objects to none. */
+export function approval(request: ModelRequest) {
+  const lines = Array.from(textOf(request).matchAll(/^\[(\d+)\] (?:added|removed):/gm), ([, number]) => ({
+    number: Number(number),
+    why: "It does what the report asks.",
+    asked_for: true,
+    danger: "none",
+  }));
+  const grades = { clarity: "good", correctness: "good", maintainability: "good" };
+  return { lines, claims: [], reason: "One clear rule, as reported.", risk: "low", ...grades };
+}
+
 /** A model whose proposal really helps its agent. */
 export const HELPFUL: Script = {
   proposer: () => proposal([{}]),
-  critic: () => ({ clarity: "good", correctness: "good", maintainability: "good" }),
+  critic: approval,
   examiner,
   agent: answer,
   judge: (request) => ({ results: [{ reason: "Read it.", pass: textOf(request).includes("Added: things") }] }),

@@ -70,12 +70,7 @@ async function stageEdit(pass: Pass, target: string, text: string, summary: stri
       };
     const changes = await executeWholeFile(site, path, text);
     if (changes.length === 0) return { skill, outcome: "already_fixed", note: `${path} has this text already.` };
-    const critique = await critiqueOf(pass, site, {
-      changes,
-      wellSupported: true,
-      claimed: {},
-      judge: { rubric: null },
-    });
+    const critique = await critiqueOf(pass, site, { changes, wellSupported: true, claimed: {} });
     let id = idOf(path, changes[0]?.after?.toString());
     while (![undefined, "open"].includes(stageOf(pass.ledger, id))) id = idOf(id);
     if (stageOf(pass.ledger, id) === "open") return { id };

@@ -5,7 +5,7 @@ import { describeExample } from "../../messages/example.ts";
 import { describeCase, describeEarlier, renderTally } from "../../messages/results.ts";
 import { renderRunsPage } from "../../messages/runs-page.ts";
 import { listed } from "../../messages/text.ts";
-import { describeScore, describeStanding, describeUnevaluated } from "../../messages/verdict.ts";
+import { describeReview, describeScore, describeStanding, describeUnevaluated } from "../../messages/verdict.ts";
 import type { Project } from "../../reconcile/pass.ts";
 import { reportKey } from "../../reconcile/reports.ts";
 import { SkillmendError } from "../../records/errors.ts";
@@ -88,7 +88,7 @@ export async function printDossier(project: Project, ledger: Ledger, dossier: Do
     ...section("Change", [
       candidate.proposed_change_summary,
       execution.branch
-        ? `Branch ${execution.branch}, version ${ledger.count("candidates", id)}`
+        ? `Branch ${execution.branch}, version ${ledger.count("executions", id)}`
         : "No branch was made.",
     ]),
     indent([await readDiff(project, dossier, 3)]),
@@ -104,6 +104,7 @@ export async function printDossier(project: Project, ledger: Ledger, dossier: Do
     ),
     ...section("Risk", [
       `${candidate.risk_level}, category ${candidate.category}: ${listed(candidate.risk_reasons)}`,
+      ...describeReview(dossier),
       `Critic: ${ranking.recommendation}, score ${describeScore(dossier)}`,
       `Not checked: ${ranking.not_checked.join("; ")}`,
     ]),
