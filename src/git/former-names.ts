@@ -38,3 +38,14 @@ export async function readFormerNames(repository: Repository, tip: string): Prom
   }
   return renames;
 }
+
+/** The path that a file took when it was last removed. Similarity would need every blob, so only an unchanged file counts. */
+export async function readNewPath(repository: Repository, tip: string, path: string): Promise<string | undefined> {
+  await repository.downloadHistory([tip]);
+  const options = ["-1", "--raw", "--no-abbrev", "--no-renames", "--format=", "-z", "--full-diff"];
+  const log = await repository.git(["log", ...options, tip, "--", `:(literal)${path}`]);
+  const entries = [...log.matchAll(/ (\w+) (\w+) ([A-Z])\0([^\0]+)/g)];
+  const blob = entries.find(([, , , status, name]) => status === "D" && name === path)?.[1];
+  const [copy, another] = entries.filter(([, , is, status]) => status === "A" && is === blob);
+  return another ? undefined : copy?.[4];
+}

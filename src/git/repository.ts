@@ -3,6 +3,7 @@ import { SkillmendError, messageOf } from "../records/errors.ts";
 import { Blobs, blobId } from "./blobs.ts";
 import { git, lostRace } from "./command.ts";
 import { renderImport, type NewCommit } from "./fast-import.ts";
+import { readNewPath } from "./former-names.ts";
 import { Tree } from "./tree.ts";
 
 /** Moves a branch only if it is still at `from`. `null` is a branch that does not exist. */
@@ -80,7 +81,9 @@ export class Repository {
     let tree = this.#trees.get(commit);
     if (!tree) {
       await this.downloadCommit(commit);
-      tree = Tree.parse(commit, this.blobs, await this.git(["ls-tree", "-r", "-z", commit]));
+      tree = Tree.parse(commit, this.blobs, await this.git(["ls-tree", "-r", "-z", commit]), (path) =>
+        readNewPath(this, commit, path),
+      );
     }
     this.#trees.delete(commit);
     this.#trees.set(commit, tree);

@@ -23,13 +23,21 @@ interface Entry {
 /** The files of a commit, with any changes laid over them in memory. Nothing is checked out. */
 export class Tree implements Files {
   readonly commit: string;
+  readonly readNewPath: Files["readNewPath"];
   readonly #blobs: Blobs;
   readonly #entries: ReadonlyMap<string, Entry>;
   readonly #changed: ReadonlyMap<string, Entry | null>;
   #paths: string[] | undefined;
   #submodules: string[] | undefined;
 
-  constructor(commit: string, blobs: Blobs, entries: ReadonlyMap<string, Entry>, changed = new Map()) {
+  constructor(
+    commit: string,
+    blobs: Blobs,
+    entries: ReadonlyMap<string, Entry>,
+    changed = new Map(),
+    readNewPath?: Files["readNewPath"],
+  ) {
+    this.readNewPath = readNewPath;
     this.commit = commit;
     this.#blobs = blobs;
     this.#entries = entries;
@@ -37,14 +45,14 @@ export class Tree implements Files {
   }
 
   /** From `git ls-tree -r -z`. */
-  static parse(commit: string, blobs: Blobs, listing: string): Tree {
+  static parse(commit: string, blobs: Blobs, listing: string, readNewPath: Files["readNewPath"]): Tree {
     const entries = new Map<string, Entry>();
     for (const line of listing.split("\0")) {
       const tab = line.indexOf("\t");
       if (tab > 0)
         entries.set(line.slice(tab + 1), { mode: line.slice(0, 6), id: line.slice(tab - commit.length, tab) });
     }
-    return new Tree(commit, blobs, entries);
+    return new Tree(commit, blobs, entries, new Map(), readNewPath);
   }
 
   get paths(): readonly string[] {
@@ -92,7 +100,7 @@ export class Tree implements Files {
     for (const { path, mode, after } of changes) {
       changed.set(path, after && { mode, id: blobId(after, this.commit), content: after });
     }
-    return new Tree(this.commit, this.#blobs, this.#entries, changed);
+    return new Tree(this.commit, this.#blobs, this.#entries, changed, this.readNewPath);
   }
 
   /** The change that gives a file this content and keeps its mode. */

@@ -46,7 +46,7 @@ async function answer(pass: Pass, task: Task, model: Model | null): Promise<Answ
     if (refusals.length > 0 && (versions.length === 0 || !hasCode(refusal, ...UNSUPPORTED))) throw refusal;
     if (versions.length === 0)
       return without({ outcome: "already_fixed", lines: await findLines(task, reply.suggestions) });
-    const note = hasCode(refusal, ...UNSUPPORTED) ? refusal.message : null;
+    const note = hasCode(refusal, ...UNSUPPORTED) ? refusal.message : (reply.note ?? null);
     return { ...without({ outcome: "proposed", note }), versions };
   } catch (error) {
     if (hasCode(error, ...UNSUPPORTED)) return without({ outcome: "unsupported", note: error.message });

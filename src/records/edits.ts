@@ -44,6 +44,7 @@ export type LineRange = z.infer<typeof lineRangeSchema>;
 
 /** What a proposer makes of a problem. Notes are stored, so they never quote the report. */
 export type ProposerAnswer =
-  | { outcome: "proposed"; suggestions: Suggestion[] }
+  /** `note` says what the suggestions leave unanswered. */
+  | { outcome: "proposed"; suggestions: Suggestion[]; note?: string }
   | { outcome: "already_fixed"; lines: LineRange }
   | { outcome: "needs_detail" | "unsupported" | "not_feedback"; note: string };

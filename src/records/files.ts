@@ -15,6 +15,8 @@ export interface Files {
   readBytes(path: string): Promise<Buffer>;
   /** UTF-8, with any byte-order mark and line ends as they are. */
   read(path: string): Promise<string>;
+  /** What a file that is gone was renamed to, where there is a history to say. */
+  readNewPath?(path: string): Promise<string | undefined>;
 }
 
 /** A file that a person saved, without any byte-order mark. Other encodings are refused rather than guessed. */

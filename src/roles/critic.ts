@@ -44,6 +44,7 @@ export async function criticise(site: Site, submission: Submission): Promise<Cri
 
   const risk = highest(riskSchema.options, assessment.risk, claimed.risk, beyond.length > 0 ? "high" : "low");
   const raised = beyond.length > 0 ? "changes more than the skill's Markdown" : "is rated higher by a model";
+  const known = [await tree.read(skill.entry), ...edits.map(({ before }) => before ?? "")].join("\n");
   const facts = {
     risk,
     changedLines: assessment.changedLines,
@@ -54,7 +55,9 @@ export async function criticise(site: Site, submission: Submission): Promise<Cri
     faults: brought
       .filter(({ severity }) => severity === "error")
       .map(({ file, line, rule }) => `${file}:${line} fails the rule "${rule}".`),
-    secrets: [...new Set([...(await findSecrets(assessment.addedText)), ...findRedactions(assessment.addedText)])],
+    secrets: [
+      ...new Set([...(await findSecrets(assessment.addedText, known)), ...findRedactions(assessment.addedText)]),
+    ],
   };
   return {
     findings: {

@@ -58,7 +58,7 @@ async function findMisdirected(before: Files, after: Files, skill: Skill, file: 
   for (const [index, link] of old.entries()) {
     const successor = old.length === fresh.length ? fresh[index] : undefined;
     if (successor?.target === link.target || !(await isDead(before, skill, path, link))) continue;
-    const meant = findMeantFile(before, skill, path, link);
+    const meant = await findMeantFile(before, skill, path, link);
     const reached = successor && placesOf(skill, path, successor).find((place) => after.has(place));
     if (!meant || reached !== meant) faults.push(deadLinkFault(file, link.line + 1, link));
   }

@@ -8,7 +8,7 @@ const CUSTOMARY_FOLDER = /^(?:reference|asset|script)$/;
 const SHORTEST_WITH_TYPO = 6;
 
 /** The file that a dead link in `page` evidently means, if there is exactly one. The closest likeness decides. */
-export function findMeantFile(files: Files, skill: Skill, page: string, link: Link): string | undefined {
+export async function findMeantFile(files: Files, skill: Skill, page: string, link: Link): Promise<string | undefined> {
   const places = placesOf(skill, page, link);
   const lowerPlaces = places.map((place) => place.toLowerCase());
   const wanted = decodePath(link.target).replace(/^(?:\.{1,2}\/)+/, "");
@@ -29,7 +29,17 @@ export function findMeantFile(files: Files, skill: Skill, page: string, link: Li
   ]
     .map((paths) => [...new Set(paths)].filter((path) => path !== page))
     .find((paths) => paths.length > 0);
-  return fits?.length === 1 ? fits[0] : undefined;
+  return fits?.length === 1 ? fits[0] : followRenames(files, places);
+}
+
+async function followRenames(files: Files, places: readonly string[]): Promise<string | undefined> {
+  const pending = new Set(places.filter((place) => !place.startsWith("../")));
+  for (const place of pending) {
+    const path = await files.readNewPath?.(place);
+    if (path && files.has(path)) return path;
+    if (path) pending.add(path);
+  }
+  return undefined;
 }
 
 /** One path has only more folders than the other. `aws/setup.md` and `gcp/setup.md` are two documents. */

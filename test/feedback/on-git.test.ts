@@ -12,7 +12,7 @@ import { lineOf, PLANTED } from "../text/planted.ts";
 const diffOf = (old: string, fresh: string) => `# release-notes wording\n\n\`\`\`diff\n-${old}\n+${fresh}\n\`\`\`\n`;
 
 it("applies an edit that quotes the skill's own address, with its joiners and versions", async () => {
-  const old = "- Ask ops@acme.io 👩\u200d💻 at https://wiki.corp.acme.com/notes.";
+  const old = "- Ask ops@acme.io 👩\u200d💻 at https://wiki.corp.acme.com/notes about 4242424242424242.";
   const fresh = `${old} Use typescript@5.4.beta ⚠\ufe0f and say می\u200cخواهم.`;
   const local = localRepository({ [NOTES]: `${SKILLS[NOTES]}${old}\n` });
   local.write("feedback.md", diffOf(old, fresh));
@@ -42,4 +42,24 @@ it("takes a link into a submodule for sound, in a commit and in the working tree
     const faults = await lintSkill(files, findSkills(files).get("skills/release-notes")!);
     expect(faults.map(({ message }) => message.split('"')[1])).toEqual(["vendor/styles.md"]);
   }
+});
+
+it("follows a link's file through renames, and tells the reporter what is left", async () => {
+  const at = (name: string) => `skills/release-notes/${name}.md`;
+  const local = localRepository({ [NOTES]: `${SKILLS[NOTES]}- See [this](tone.md).\n`, [at("tone")]: "# Tone\n" });
+  for (const [from, to] of [
+    ["tone", "voice"],
+    ["voice", "manner"],
+  ] as const) {
+    local.git("mv", at(from), at(to));
+    local.commit({ "README.md": to });
+  }
+  local.write(
+    "feedback.md",
+    "# release-notes has a dead link\n\nThe link to tone.md is dead. It also thanks noisy bots.\n",
+  );
+  const { evidence, candidates } = await local.json("run", "feedback.md");
+  expect(candidates).toMatchObject([{ decision: "keep" }]);
+  expect(local.git("show", `${candidates[0]?.branch}:${NOTES}`)).toContain("[this](manner.md)");
+  expect(JSON.stringify(evidence)).toContain("the rest has not been answered");
 });

@@ -52,7 +52,7 @@ function subjectOf(links: readonly Found[]): Repair["subject"] {
 }
 
 /** A link is never removed: the text around it would then ask for something that is not there. */
-function relink(task: Task, links: readonly Found[]): Repair {
+async function relink(task: Task, links: readonly Found[]): Promise<Repair> {
   const edits: Edit[] = [];
   const subject = subjectOf(links);
   const unsure: Found[] = [];
@@ -60,7 +60,7 @@ function relink(task: Task, links: readonly Found[]): Repair {
   const drafts = new Map(links.map(({ page }) => [page, { ...page }]));
   // From the end, so that each link is still where it was found.
   for (const link of links.toReversed()) {
-    const meant = findMeantFile(task.files, task.skill, link.page.path, link);
+    const meant = await findMeantFile(task.files, task.skill, link.page.path, link);
     const file = meant ?? (links.every(({ target }) => target === link.target) ? offeredFile(task, link) : undefined);
     const draft = drafts.get(link.page);
     if (!draft || !file || edits.length === LIMITS.editsPerCandidate) {

@@ -4,13 +4,13 @@ import { proposeExpectation } from "./expectation.ts";
 import { proposeFrontmatterRepair } from "./frontmatter-repair.ts";
 import { proposeLinkRepair } from "./link-repair.ts";
 import { findRest, type Repair } from "./repair.ts";
-import { needsDetail, readPages, type Page, type RulesAnswer, type Task } from "./task.ts";
+import { needsDetail, readPages, type Page, type Task } from "./task.ts";
 
 const REST_UNANSWERED =
   'The report says more than this, and the rest has not been answered. If it asks for another change, state that under "Expected" or give it as a diff block.';
 
 /** The proposer with no model. Every word that it adds is the reporter's. */
-export async function proposeByRules(task: Task): Promise<RulesAnswer> {
+export async function proposeByRules(task: Task): Promise<ProposerAnswer> {
   const pages = await readPages(task);
   const exact = await proposeExactChanges(task, pages);
   if (exact) return exact;
@@ -27,7 +27,7 @@ export async function proposeExactly(task: Task): Promise<ProposerAnswer | null>
   const repairs = await proposeRepairs(task, pages);
   if (repairs.length === 0 || findRest(task, repairs).all.length > 0) return null;
   const answer = combine(repairs.map(({ answer }) => answer));
-  return answer.note ? null : answer;
+  return "note" in answer ? null : answer;
 }
 
 async function proposeRepairs(task: Task, pages: readonly Page[]): Promise<Repair[]> {
@@ -35,7 +35,7 @@ async function proposeRepairs(task: Task, pages: readonly Page[]): Promise<Repai
   return repairs.filter((repair) => repair !== null);
 }
 
-async function answerRest(task: Task, pages: readonly Page[], repairs: readonly Repair[]): Promise<RulesAnswer[]> {
+async function answerRest(task: Task, pages: readonly Page[], repairs: readonly Repair[]): Promise<ProposerAnswer[]> {
   const { all, apart } = findRest(task, repairs);
   const stated = task.problem.expected?.replace(/\s+/g, " ") ?? "";
   const expected = apart.filter((sentence) => stated.includes(sentence));
@@ -47,8 +47,8 @@ async function answerRest(task: Task, pages: readonly Page[], repairs: readonly 
 }
 
 /** Each edit is a candidate of its own, and what has no edit is said beside them. */
-function combine(answers: readonly RulesAnswer[]): RulesAnswer {
-  const note = answers.flatMap((answer) => answer.note ?? []).join(" ");
+function combine(answers: readonly ProposerAnswer[]): ProposerAnswer {
+  const note = answers.flatMap((answer) => ("note" in answer ? (answer.note ?? []) : [])).join(" ");
   const suggestions = answers.flatMap((answer) => (answer.outcome === "proposed" ? answer.suggestions : []));
   const [first] = answers;
   if (suggestions.length === 0) {

@@ -1,11 +1,12 @@
 import { parseSections, proseOf } from "../../feedback/sections.ts";
+import type { ProposerAnswer } from "../../records/edits.ts";
 import type { Problem } from "../../records/problem.ts";
 import { sentencesOf } from "../../skills/statements.ts";
 import { wordsOf } from "../../text/words.ts";
-import type { RulesAnswer, Task } from "./task.ts";
+import type { Task } from "./task.ts";
 
 export interface Repair {
-  answer: RulesAnswer;
+  answer: ProposerAnswer;
   /** What a sentence about this fault speaks of: its names, and the patterns that found the complaint. */
   subject: (string | RegExp)[];
 }

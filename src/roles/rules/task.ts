@@ -14,9 +14,6 @@ export interface Task {
   file: string;
 }
 
-/** With a proposal, `note` tells the reporter what it leaves unanswered. */
-export type RulesAnswer = ProposerAnswer & { note?: string };
-
 export interface Page {
   path: string;
   /** Plain: LF only, and no byte-order mark. */
