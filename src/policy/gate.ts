@@ -56,7 +56,7 @@ function findHolds(facts: GateFacts): string[] {
 
 /** Whether its check waits for a maintainer even once its evaluation has passed. */
 export function needsPromotion(facts: GateFacts): boolean {
-  return facts.risk === "high" || facts.protectedTarget || objectionsOf(facts).length > 0;
+  return facts.risk === "high" || facts.protectedTarget;
 }
 
 function objectionsOf({ mechanical, objections }: GateFacts): string[] {

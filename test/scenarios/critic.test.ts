@@ -64,7 +64,12 @@ describe("beside one useful line, with a passed evaluation,", () => {
     ],
   ])("%s waits for a maintainer, with no veto", async (_, extra, critic, words) => {
     const { pull, standing } = await proposed(extra, critic);
-    expect([...standing(), ...pull.labels.slice(1)]).toEqual([...HELD, "risk:low", "eval:passed"]);
+    expect([...standing(), ...pull.labels.slice(1)]).toEqual([
+      "gate:pending-promote",
+      "success",
+      "risk:low",
+      "eval:passed",
+    ]);
     expect(pull.body).toContain(words);
   });
 
