@@ -32,7 +32,11 @@ export async function generate(
     tokens,
     ...(finishReason === "content-filter" && { refused: true }),
     ...(toolCalls.length > 0 && {
-      toolCalls: toolCalls.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input })),
+      toolCalls: toolCalls.map(({ toolCallId, toolName, input }) => ({
+        id: toolCallId,
+        name: toolName,
+        input: input as unknown,
+      })),
       native: response.messages.find(({ role }) => role === "assistant"),
     }),
   };

@@ -40,7 +40,7 @@ const endSchema = z.enum(["done", "timeout", "crashed", "no_reply", "not_run"]);
 export type RunEnd = z.infer<typeof endSchema>;
 
 /** All that happened in one run of one case. */
-export const runSchema = z.object({
+const runSchema = z.object({
   passed: z.boolean(),
   end: endSchema,
   /** Why it is not `done`. It never quotes the case. */
