@@ -20,7 +20,7 @@ export interface Simulation {
   spent: { runs: number; drafts: number; batches: number };
 }
 
-const FIRST_BATCH = { aimed: 6, neighbours: 2 };
+const FIRST_BATCH = { aimed: 8, neighbours: 2 };
 const LATER_BATCH = 6;
 const HISTORY_RUNS = 8;
 /** In drift, some cases had other rates in the past, and for a stretch of runs both versions lose some passes. */

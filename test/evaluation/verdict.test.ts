@@ -116,9 +116,12 @@ describe("gain", () => {
     expect(play(scripts)).toMatchObject({ verdict: "failed", cause: "no_gain" });
   });
 
-  it("vetoes an edit that loses as many drafts as it wins, and passes one that loses a few", () => {
+  it("vetoes an edit that loses its drafts, soon gives up on one that loses half, and passes one that loses a few", () => {
     const repeat = (...scripts: Script[]) => Array.from({ length: 20 }, () => scripts.map(draft)).flat();
-    expect(play([], { drafts: repeat(fixed, broken) }).cause).toBe("no_gain");
+    expect(play([], { drafts: repeat(broken) }).cause).toBe("no_gain");
+    const { cause, runs } = play(times(40, steady), { drafts: repeat(fixed, broken) });
+    expect(cause).toBe("unclear");
+    expect(runs).toBeLessThan(30);
     expect(play([], { drafts: repeat(broken, ...times(9, fixed)) }).cause).toBe("better");
   });
 
@@ -163,19 +166,36 @@ describe("harm", () => {
     expect(blamed.map((index) => scripts[index])).toMatchObject([broken]);
   });
 
-  it("vetoes a case that turned flaky, and not one that was flaky or failing already", () => {
-    expect(play([...goodFix, steady, { before: "P", after: "PFF" }])).toMatchObject({
-      cause: "regression",
-      blamed: [9],
-    });
+  it("vetoes a plainly broken case in under 50 runs", () => {
+    const { cause, runs } = play([...goodFix, ...times(16, steady), broken]);
+    expect(cause).toBe("regression");
+    expect(runs).toBeLessThan(50);
+  });
+
+  it("holds an edit that turned a case flaky, which the watch confirms, but not for one that was flaky already", () => {
+    const suite = [steady, { before: "P", after: "PFF" }];
+    expect(play([...goodFix, ...suite])).toMatchObject({ cause: "unclear", blamed: [9] });
+    expect(play(suite, { test: testRegression })).toMatchObject({ cause: "regression", blamed: [1] });
     expect(play([...goodFix, steady, { before: "FPF", after: "PFF" }, failing]).cause).toBe("better");
   });
 
-  it("vetoes many cases that each fell a little", () => {
+  it("holds an edit under which many cases each fell a little, which the watch confirms", () => {
     const sagging = ["FPPPP", "PFPPP", "PPFPP", "PPPFP"].flatMap((after) => times(4, { before: "P", after }));
-    const { cause, blamed } = play([...goodFix, ...sagging]);
-    expect(cause).toBe("sag");
-    expect(blamed.length).toBeGreaterThan(4);
+    const [held, watched] = [play([...goodFix, ...sagging]), play(sagging, { test: testRegression })];
+    expect([held.cause, watched.cause]).toEqual(["unclear", "sag"]);
+    expect(Math.min(held.blamed.length, watched.blamed.length)).toBeGreaterThan(4);
+  });
+
+  it("looks for a sag in the one case of two that the old text passes", () => {
+    expect(play([...goodFix, failing, { before: "P", after: "PPPF" }]).verdict).not.toBe("passed");
+  });
+
+  it("lets history excuse a flaky case sooner, but only once a fresh run of the old text fails", () => {
+    const history = { passes: 4, runs: 8 };
+    const watch = (script: Script) => play([script], { test: testRegression });
+    const flaky = { before: "FP", after: "FFP" };
+    expect(watch({ ...flaky, history }).runs).toBeLessThan(watch(flaky).runs);
+    expect(watch({ before: "P", after: "PFF", history }).cause).toBe("regression");
   });
 
   it("does not blame the edit for an outage, whenever it starts and ends", () => {

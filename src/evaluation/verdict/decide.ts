@@ -1,6 +1,7 @@
 import { testCritical } from "./critical.ts";
 import { testBroadGain, testGain } from "./gain.ts";
-import { sortByHistory } from "./guard.ts";
+import { sortByHistory, type Depth } from "./guard.ts";
+import { isUnpromising } from "./no-gain.ts";
 import { isDraft, leadOf } from "./pairs.ts";
 import { findHarm } from "./regression.ts";
 import { indexCases, type Indexed } from "./runs.ts";
@@ -37,11 +38,12 @@ export function* testEdit(cases: readonly CaseRuns[], { attempt = 1, attempts = 
   const guards = indexCases(cases).filter(isGuard);
   if (cause === "no_gain" || cause === "unclear") {
     const spotChecks = sortByHistory(guards).filter((each, place) => place < SPOT_CHECKS || leadOf(each) < 0);
-    const harm = yield* findHarm(cause === "no_gain" ? spotChecks : guards, "screen");
+    const isHopeless = cause === "no_gain" || isUnpromising(indexCases(cases));
+    const harm = yield* findHarm(isHopeless ? spotChecks : guards, "screen");
     return conclude(cases, harm && harm.cause !== "unclear" ? harm : { cause, blamed: [] }, fixed);
   }
   // A person may still merge an edit whose gain could not be shown, so it gets the whole search for harm too.
-  return conclude(cases, (yield* findObjection(cases, guards)) ?? { cause, blamed: [] }, fixed);
+  return conclude(cases, (yield* findObjection(cases, guards, "gate")) ?? { cause, blamed: [] }, fixed);
 }
 
 /** The search for harm alone, for the watch after a merge. */
@@ -53,7 +55,7 @@ export function* testRegression(cases: readonly CaseRuns[]): SequentialTest {
 /** Two versions on the cases at hand. `same` means that nothing got worse and no gain was proven. */
 export function* testComparison(cases: readonly CaseRuns[]): SequentialTest<ComparisonVerdict> {
   const gain = yield* testBroadGain(cases, ERROR_PER_REPORT);
-  const objection = yield* findObjection(cases, indexCases(cases));
+  const objection = yield* findObjection(cases, indexCases(cases), "full");
   const cause = gain.cause === "better" ? "better" : causeWithoutHarm(cases);
   const verdict = conclude(cases, objection ?? { cause, blamed: [] }, gain.fixed);
   return { ...verdict, result: RESULT_OF[verdict.cause] ?? "unclear" };
@@ -72,8 +74,12 @@ function isGuard(each: Indexed): boolean {
   return !isDraft(each) || each.runs.critical;
 }
 
-function* findObjection(cases: readonly CaseRuns[], guards: Indexed[]): SequentialTest<Objection | undefined> {
-  const harm = yield* findHarm(guards, "full");
+function* findObjection(
+  cases: readonly CaseRuns[],
+  guards: Indexed[],
+  depth: Depth,
+): SequentialTest<Objection | undefined> {
+  const harm = yield* findHarm(guards, depth);
   return harm && harm.cause !== "unclear" ? harm : ((yield* testCritical(cases)) ?? harm);
 }
 

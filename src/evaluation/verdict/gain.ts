@@ -1,4 +1,4 @@
-import { keepsFailing, keepsLosing } from "./no-gain.ts";
+import { isUnpromising, keepsFailing, keepsLosing } from "./no-gain.ts";
 import {
   isDraft,
   isLost,
@@ -20,6 +20,8 @@ const DRAFTS = { perRequest: 8, inAll: 60 };
 const FAULT_SEARCH = 12;
 /** Drafting stops once the edit would have to win more than this share of the drafts that are left. */
 const HOPEFUL_WIN_RATE = 0.5;
+/** Once a case is lost, the test may soon end either way, so batches shrink. */
+const PAIRS_AFTER_A_LOSS = 2;
 
 interface Gain {
   cause: Extract<Cause, "better" | "no_gain" | "fault_not_shown" | "too_few" | "unclear">;
@@ -49,6 +51,7 @@ function* searchAimed(cases: readonly CaseRuns[], error: number): SequentialTest
     const aimed = indexCases(cases).filter(isAimedEvidence);
     if (keepsLosing(aimed) || keepsFailing(aimed)) return "no_gain";
     if (keepsFailing(aimed.filter(isDraft))) return undefined;
+    if (isUnpromising(aimed)) return "unclear";
     if (aimed.length >= FAULT_SEARCH && !aimed.some(showsFault)) return undefined;
 
     const left = DRAFTS.inAll - drafted;
@@ -96,11 +99,12 @@ function* settle(
     const live = indexCases(cases);
     const [score, allowed] = weigh(cases, error);
     const missing = winsMissing(score, allowed);
-    if (missing === 0 || missing === Infinity || keepsLosing(live.filter(isEvidence))) return false;
+    if (missing === 0 || isUnpromising(live.filter(isEvidence))) return false;
     const open = selectUnsettled(live.filter(isChosen), effort);
     if (open.length === 0) return true;
-    // The fewest pairs that could prove the gain, or enough to cross a large suite in a few batches.
-    yield { run: open.slice(0, Math.max(missing, live.length / 16)).flatMap(pairOfRuns) };
+    // No more pairs than could prove the gain, or enough to cross a large suite in a few batches.
+    const width = Math.min(missing, live.some(isLost) ? PAIRS_AFTER_A_LOSS : Infinity);
+    yield { run: open.slice(0, Math.max(width, live.length / 16)).flatMap(pairOfRuns) };
   }
 }
 

@@ -7,16 +7,24 @@ import { countPasses, sum, type Indexed } from "./runs.ts";
 const WIN_SHARE = { onePair: 0.84, leadOfTwo: 0.92 };
 /** Of the runs that the old text fails, the share that the edit passes. Good allows for cases that nothing can pass. */
 const FIX_RATE = { good: 0.6, useless: 0.1 };
-const ODDS_AGAINST = { losing: 35, failing: 50 };
+const ODDS_AGAINST = { unpromising: 9, losing: 35, failing: 50 };
 
 /** The edit loses about as many cases as it wins, or more. */
 export function keepsLosing(cases: Indexed[]): boolean {
-  const logRatio = sum(cases, (each) => {
+  return weighWins(cases) <= -Math.log(ODDS_AGAINST.losing);
+}
+
+/** The same on weaker evidence: enough to stop paying for runs, but not to veto. */
+export function isUnpromising(cases: Indexed[]): boolean {
+  return weighWins(cases) <= -Math.log(ODDS_AGAINST.unpromising);
+}
+
+function weighWins(cases: Indexed[]): number {
+  return sum(cases, (each) => {
     const share = isDraft(each) ? WIN_SHARE.onePair : WIN_SHARE.leadOfTwo;
     if (isWon(each)) return Math.log(2 * share);
     return isLost(each) ? Math.log(2 * (1 - share)) : 0;
   });
-  return logRatio <= -Math.log(ODDS_AGAINST.losing);
 }
 
 /** The edit fails where the old text does. It takes five such pairs, and no case fixed on repeated runs. */

@@ -1,22 +1,24 @@
-import { CLEARED, looksBroken, sortByHistory, startGuard, updateGuard, type Depth, type Guard } from "./guard.ts";
+import { looksBroken, sortByHistory, startGuard, updateGuard, type Depth, type Guard } from "./guard.ts";
 import { showsFault } from "./pairs.ts";
 import { countPasses, indicesOf, isLive, pairOfRuns, sum, type Indexed } from "./runs.ts";
+import { barForSag, isUnaimed, weighSag } from "./sag.ts";
 import { signTest } from "./sign-test.ts";
 import type { Objection, Run, SequentialTest } from "./types.ts";
 
-/** The likelihood ratio that confirms harm. One case's ratio is first divided by the number of cases. */
+/** The likelihood ratios that hold an edit, and that confirm harm. One case's is first divided by the number of cases. */
+const LIKELY = { oneCase: 18, sag: 150 };
 const CONFIRMED = 100;
 /** Runs made at different times may differ by drift, so a sign test on side-by-side pairs must show the harm too. */
 const PAIRED_LUCK = { oneCase: 0.07, sag: 0.03 };
-/** A case is run while its suspicion is above `must`, whatever the others show, and never below `may`. */
-const SUSPICION = { must: 2, may: 0.7 };
-/** The old text is worth a run only on a case that the new one passes less often than this. */
-const NEEDS_BASELINE = 0.75;
-/** A few noisy cases cannot rule out a sag at any fair cost. After these runs, they need only lean against one. */
-const FEW_CASES = { afterRuns: 60, barPerCase: 0.6 };
+/** Above this likelihood ratio a case runs in pairs, which a veto will need. */
+const WORTH_PAIRS = 8;
+/** Below this likely pass rate, a run of the old text says more than one of the new. */
+const NEEDS_BASELINE = 0.72;
 const MAX_RUNS = { perCase: 60, meanPerCase: 12, spare: 100 };
 /** Runs are made four at a time. A large suite takes wider batches, so that their number does not grow with it. */
 const BATCH = { cases: 4, shareOfSuite: 1 / 8 };
+/** Cases wait while another is this many times as suspect, for each place in the batch: it may end the test. */
+const PRIORITY = 2.5;
 
 /** Did one case get much worse, or all of them a little? */
 export function* findHarm(cases: Indexed[], depth: Depth): SequentialTest<Objection | undefined> {
@@ -25,37 +27,43 @@ export function* findHarm(cases: Indexed[], depth: Depth): SequentialTest<Object
     const ranked = guards.toSorted((a, b) => b.suspicion - a.suspicion);
     const [worst] = ranked;
     if (!worst) return undefined;
-    // What the edit is meant to change would hide a sag in the rest.
-    const unaimed = ranked.filter(({ runs }) => !runs.aimed);
-    const canSag = unaimed.filter(({ runs: { before } }) => countPasses(before) >= before.length / 2).length;
-    const sag = canSag > 1 ? Math.exp(sum(unaimed, ({ ratios }) => Math.log(ratios.sagged))) : 0;
+    const sag = weighSag(ranked, "fresh");
     const sagLeads = sag >= CONFIRMED && !looksBroken(worst);
-    const confirmed = confirmOneCase(worst, guards.length) ?? (sagLeads ? confirmSag(unaimed) : undefined);
+    const confirmed =
+      confirmOneCase(worst, guards.length) ?? (sagLeads ? confirmSag(ranked.filter(isUnaimed)) : undefined);
     if (confirmed) return confirmed;
+    if (depth === "gate" && isHarmLikely(ranked)) return { cause: "unclear", blamed: indicesOf(selectFailed(ranked)) };
 
-    const excess = excessSuspicion(guards);
-    const sagBar = Math.max(CLEARED[depth].sagged, spent < FEW_CASES.afterRuns ? 0 : FEW_CASES.barPerCase ** canSag);
-    if (excess <= 0 && sag <= sagBar) return undefined;
+    if (worst.suspicion <= 1 && sag <= barForSag(guards, depth, spent)) return undefined;
     const width = Math.max(BATCH.cases, BATCH.shareOfSuite * guards.length);
-    const followSuspects = excess > 0 && !sagLeads;
-    const batch = followSuspects ? selectSuspects(ranked, excess, width) : selectLeastRun(unaimed, width);
+    const followSuspects = worst.suspicion > 1 && (depth === "gate" || !sagLeads);
+    const batch = followSuspects ? selectSuspects(ranked, width) : selectLeastRun(ranked.filter(isUnaimed), width);
     if (batch.length === 0 || spent >= MAX_RUNS.meanPerCase * guards.length + MAX_RUNS.spare) {
-      return { cause: "unclear", blamed: worst.suspicion > 1 && worst.worse > 0 ? [worst.index] : [] };
+      return { cause: "unclear", blamed: indicesOf(selectFailed(ranked)) };
     }
 
-    // A pass speaks against a sag by itself. A failure needs the old text beside it.
-    const paired = new Set(batch.filter(followSuspects ? needsBaseline : (each) => sag > 1 || hasFailed(each)));
-    const run = batch.flatMap((each): Run[] =>
-      paired.has(each) ? pairOfRuns(each) : [{ index: each.index, arm: "after" }],
-    );
+    // A pass speaks against a sag by itself. Once a sag seems likelier than not, the old text must run beside it.
+    const paired = new Set(batch.filter((each) => (followSuspects ? mayVeto(each, depth) : sag > 1)));
+    const run = batch.flatMap((each): Run[] => {
+      if (paired.has(each)) return pairOfRuns(each);
+      return [{ index: each.index, arm: followSuspects && needsBaseline(each) ? "before" : "after" }];
+    });
     yield { run };
     spent += run.length;
     for (const each of batch.filter(isLive)) updateGuard(each, depth, paired.has(each));
   }
 }
 
+/** Holding an edit is as safe as a veto, and much cheaper. A case that may be plainly broken is still followed up. */
+function isHarmLikely(ranked: Guard[]): boolean {
+  if (looksBroken(ranked[0]!) || !ranked.every((each) => each.runs.after.includes(true) || showsFault(each)))
+    return false;
+  const oneCase = sum(ranked, ({ informed }) => informed.flaky) / ranked.length;
+  return oneCase >= LIKELY.oneCase || weighSag(ranked, "informed") >= LIKELY.sag;
+}
+
 function confirmOneCase(worst: Guard, cases: number): Objection | undefined {
-  const ratio = (worst.ratios.flaky + worst.ratios.broken) / 2 / cases;
+  const ratio = (worst.fresh.flaky + worst.fresh.broken) / 2 / cases;
   if (ratio < CONFIRMED || luckOfPairs([worst]) > PAIRED_LUCK.oneCase) return undefined;
   return { cause: "regression", blamed: [worst.index] };
 }
@@ -70,30 +78,14 @@ function luckOfPairs(guards: Guard[]): number {
   return signTest({ wins: sum(guards, (each) => each.worse), losses: sum(guards, (each) => each.better) });
 }
 
-/**
- * The bar is for the mean suspicion, so that the runs grow no faster than the suite. A case that the old text has
- * failed had little to lose, so clearing it makes up for no other.
- */
-function excessSuspicion(guards: Guard[]): number {
-  const overMean = sum(guards, (each) => Math.max(each.suspicion - 1, showsFault(each) ? 0 : -1));
-  const mustRun = guards.filter((each) => each.suspicion > SUSPICION.must && canRun(each));
-  return Math.max(overMean, sum(mustRun, reliefOf));
+/** The cases whose failures after the edit point to harm. */
+function selectFailed(ranked: Guard[]): Guard[] {
+  return ranked.filter((each) => hasFailed(each) && (each.suspicion > 1 || each.informed.sagged > 1));
 }
 
-/** A pass takes away about half of a case's suspicion. */
-function reliefOf({ suspicion }: Guard): number {
-  return suspicion / 2;
-}
-
-/** The most suspect cases, and no more than could clear the suite. */
-function selectSuspects(ranked: Guard[], excess: number, width: number): Guard[] {
-  const batch: Guard[] = [];
-  for (const each of ranked.filter(canRun)) {
-    if (excess <= 0 || batch.length >= width || each.suspicion < SUSPICION.may) break;
-    batch.push(each);
-    excess -= reliefOf(each);
-  }
-  return batch;
+function selectSuspects(ranked: Guard[], width: number): Guard[] {
+  const open = ranked.filter((each) => each.suspicion > 1 && canRun(each));
+  return open.filter((each) => each.suspicion * PRIORITY * width >= open[0]!.suspicion).slice(0, width);
 }
 
 /** A case that the old text fails has little room to sag, so each such failure counts as four runs. */
@@ -103,8 +95,12 @@ function selectLeastRun(guards: Guard[], width: number): Guard[] {
   return runnable.sort((a, b) => cost(a) - cost(b)).slice(0, width);
 }
 
-function needsBaseline({ runs: { after } }: Guard): boolean {
-  return countPasses(after) < NEEDS_BASELINE * after.length;
+function mayVeto(guard: Guard, depth: Depth): boolean {
+  return (depth !== "gate" || looksBroken(guard)) && guard.fresh.flaky + guard.fresh.broken > WORTH_PAIRS;
+}
+
+function needsBaseline(guard: Guard): boolean {
+  return hasFailed(guard) && guard.informed.rate < NEEDS_BASELINE;
 }
 
 function hasFailed({ runs }: Guard): boolean {

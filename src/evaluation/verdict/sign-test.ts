@@ -4,10 +4,8 @@ export interface Score {
   losses: number;
 }
 
-/** Looking after every case gives luck many tries, so each look gets this share of the allowed error. */
-const SHARE_PER_LOOK = 1 / 4;
-/** With no more losses than this, all the looks together stay within the allowed error. */
-const MAX_LOSSES = 7;
+/** Of the cases that tell the versions apart, the share that a modestly good edit wins, or a little less. */
+const WIN_SHARE = 0.82;
 
 /** The chance of this many wins or more from a fair coin. */
 export function signTest({ wins, losses }: Score): number {
@@ -20,12 +18,13 @@ export function signTest({ wins, losses }: Score): number {
   return chance;
 }
 
-/** How many more wins in a row would rule out luck while cases remain. Zero once it is ruled out. */
+/**
+ * How many more wins in a row would rule out luck while cases remain. Zero once it is ruled out. However often one
+ * looks, a fair coin's likelihood ratio reaches 1 / error with at most that chance (Ville's inequality).
+ */
 export function winsMissing({ wins, losses }: Score, error: number): number {
-  if (losses > MAX_LOSSES) return Infinity;
-  let missing = 0;
-  while (signTest({ wins: wins + missing, losses }) > error * SHARE_PER_LOOK) missing++;
-  return missing;
+  const needed = -Math.log(error * (2 * (1 - WIN_SHARE)) ** losses) / Math.log(2 * WIN_SHARE);
+  return Math.max(0, Math.ceil(needed) - wins);
 }
 
 /** When no case remains, the last look may spend all the error that the earlier ones left. The sum is exact. */

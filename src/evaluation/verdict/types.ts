@@ -9,7 +9,7 @@ export interface CaseRuns {
   drafted: boolean;
   /** Chosen because the old text failed it, or used to pick the edit. Its gain could be luck that was searched for. */
   selected: boolean;
-  /** The old text's earlier runs. They may be stale or spoilt, so they only order the search for regressions. */
+  /** The old text's earlier runs. They may be stale or spoilt, so they never veto or prove a gain. */
   history: { passes: number; runs: number };
   /** This evaluation's results, in the order asked for. Both start empty. */
   before: boolean[];
