@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, appendFileSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { config as configureZod } from "zod";
 import { readEntry } from "../evaluation/contents.ts";
@@ -38,7 +38,12 @@ export async function openContext(caseGlobs: readonly string[], env = process.en
   return { ...metered(operator, budget), budget, runs: new RunStore(), caseGlobs, onProgress: printProgress };
 }
 
-export async function printEstimate(context: EvaluationContext, suites: Suite[], runsPerCase: number): Promise<void> {
+export async function printEstimate(
+  context: EvaluationContext,
+  suites: Suite[],
+  runsPerCase: number,
+  caveat = "",
+): Promise<void> {
   if (!modelsOf(context).run && !context.agent) return;
   const costs = await Promise.all(
     suites.map(async ({ version, cases }) => estimateSpend(context, (await readEntry(version)).length, cases)),
@@ -47,7 +52,7 @@ export async function printEstimate(context: EvaluationContext, suites: Suite[],
   if (total("calls") < CALLS_WORTH_AN_ESTIMATE) return;
   const rough = { calls: total("calls"), tokens: Number(total("tokens").toPrecision(2)) };
   const runs = counted(runsPerCase * suites.reduce((sum, { cases }) => sum + cases.length, 0), "run");
-  printProgress(`Estimate: ${runs}, about ${describeSpend(rough)}. Ctrl-C stops it.`);
+  printProgress(`Estimate: ${runs}, about ${describeSpend(rough)}${caveat}. Ctrl-C stops it.`);
 }
 
 export function describeSpend({ calls, tokens }: Spend): string {
@@ -55,11 +60,13 @@ export function describeSpend({ calls, tokens }: Spend): string {
 }
 
 /** Call it with no text before the runs, so that a wrong path is not found out after they are paid for. */
-export function writeReport(path: string | undefined, render: () => string = () => ""): void {
+export function writeReport(path: string | undefined, render?: () => string): void {
   if (path === undefined) return;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, render());
+    if (render) writeFileSync(path, render());
+    else if (existsSync(path)) appendFileSync(path, "");
+    else accessSync(dirname(path), constants.W_OK);
   } catch (error) {
     throw new SkillmendError(
       "no_file",

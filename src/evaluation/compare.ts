@@ -6,6 +6,7 @@ import type { EvaluationContext, Version } from "./context.ts";
 import { describeUnreadable } from "./coverage.ts";
 import { ensureRun } from "./ensure-run.ts";
 import { prepareExperiment, type Experiment, type Row } from "./experiment.ts";
+import { copiesCase, rewriteOf } from "./held-out.ts";
 import { proofOf, type Proof } from "./proof.ts";
 import { runExperiment, type Finding } from "./run-experiment.ts";
 import { readSkillSet } from "./skill-set.ts";
@@ -20,7 +21,12 @@ export async function compareChange(
   input: { before: Version | null; after: Version; cases: Case[]; unreadable: string[] },
 ) {
   const experiment = await prepareExperiment(context, input);
+  const rewrite = rewriteOf(experiment.skills);
+  const quoted = input.before ? experiment.rows.filter((row) => copiesCase(rewrite, row.case, "")) : [];
+  for (const row of quoted) row.heldOut = false;
   const finding = await conclude(context, experiment, testComparison, describeUnreadable(input.unreadable));
+  if (quoted.length > 0)
+    finding.reason += ` The change quotes ${quoted.length} of the cases, so those cannot show a gain.`;
   const result = finding.cause === "better" ? ("better" as const) : RESULTS[finding.verdict];
   return { result, identical: experiment.identical, ...(await proofOf(experiment, finding)) };
 }

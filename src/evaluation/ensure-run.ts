@@ -23,17 +23,39 @@ export function hashVersion(runner: Runner, skills: SkillSet): string {
   return hashOf(skills.hash, run?.id, judge?.id, runner.agent?.id);
 }
 
-/** The evaluation's stored run, or else a fresh one. One that went wrong is kept to be read, and made again. */
+/** The evaluation's stored run, or else a fresh one. */
 export async function ensureRun(
   context: EvaluationContext,
   skills: SkillSet,
   each: Case,
-  { arm, repeat }: Pick<KeptRun, "arm" | "repeat">,
+  place: Pick<KeptRun, "arm" | "repeat">,
 ): Promise<Run> {
-  const key = { version: hashVersion(context, skills), case: hashCase(each), repeat };
-  const stored = context.runs.get(key);
-  if (stored?.end === "done") return stored;
+  const stored = context.runs.get({ ...keyOf(context, skills), case: hashCase(each), repeat: place.repeat });
+  return stored?.end === "done" ? stored : makeRun(context, skills, each, place);
+}
+
+/** A fresh run. One that went wrong, or has no `repeat`, is kept to be read and counted, and never stands for a result. */
+export async function makeRun(
+  context: EvaluationContext,
+  skills: SkillSet,
+  each: Case,
+  { arm, repeat }: { arm: KeptRun["arm"]; repeat: number | null },
+): Promise<Run> {
   const run = await runCase(context, skills, each);
-  if (run.events.length > 0) await context.runs.add({ ...key, id: each.id, arm, run });
+  const place = { arm, repeat: (run.end === "done" ? repeat : null) ?? context.runs.takeSpareRepeat() };
+  if (run.events.length > 0)
+    await context.runs.add({ ...keyOf(context, skills), case: hashCase(each), id: each.id, ...place, run });
   return run;
+}
+
+/** All that the store has of two versions, also from before the evaluation was last stopped. */
+export function runsOf(context: EvaluationContext, skills: Record<KeptRun["arm"], SkillSet>): KeptRun[] {
+  const keys = { before: keyOf(context, skills.before), after: keyOf(context, skills.after) };
+  return context.runs.all.filter(
+    ({ arm, version, others }) => version === keys[arm].version && others === keys[arm].others,
+  );
+}
+
+function keyOf(runner: Runner, skills: SkillSet) {
+  return { version: hashVersion(runner, skills), others: skills.othersHash };
 }

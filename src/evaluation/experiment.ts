@@ -20,7 +20,6 @@ export interface Experiment {
   /** It only grows, since the verdict rule names cases by their place. */
   rows: Row[];
   notRun: { case: Case; why: string }[];
-  tries: Record<Arm, { graded: number; troubled: number }>;
 }
 
 /** `before` is null for a skill that is new. */
@@ -32,14 +31,12 @@ export async function prepareExperiment(
   const after = await readSkillSet(input.after, context.caseGlobs, { rivals: before.others });
   const descriptionChanged = before.tested?.description !== after.tested?.description;
   const identical = before.hash === after.hash;
-  const tries = { before: { graded: 0, troubled: 0 }, after: { graded: 0, troubled: 0 } };
   const experiment: Experiment = {
     skills: { before, after },
     identical,
     descriptionChanged,
     rows: [],
     notRun: [],
-    tries,
   };
   await addCases(context, experiment, input.cases);
   return experiment;

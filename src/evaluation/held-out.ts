@@ -1,5 +1,7 @@
+import { isUtf8 } from "node:buffer";
 import { containment, wordsOf } from "../text/words.ts";
 import type { Case } from "./cases/case.ts";
+import type { SkillSet } from "./skill-set.ts";
 
 /** Prompts for one skill share their opening words, so half is not yet overlap. */
 const OVERLAP = 0.6;
@@ -8,7 +10,7 @@ const QUOTE = 0.8;
 const MIN_QUOTE_WORDS = 6;
 
 /** The text of the files that a candidate changes. */
-export interface Rewrite {
+interface Rewrite {
   before: string;
   after: string;
 }
@@ -47,4 +49,15 @@ function flatten(text: string): string {
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
+}
+
+export function rewriteOf({ before, after }: Record<"before" | "after", SkillSet>): Rewrite {
+  const changedIn = ({ own }: SkillSet, other: SkillSet) =>
+    own
+      .filter(
+        ({ path, bytes }) => isUtf8(bytes) && !other.own.some((file) => file.path === path && file.bytes.equals(bytes)),
+      )
+      .map(({ bytes }) => String(bytes))
+      .join("\n");
+  return { before: changedIn(before, after), after: changedIn(after, before) };
 }

@@ -1,12 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import type { Case } from "./cases/case.ts";
 import type { EvaluationContext, Version } from "./context.ts";
 import { describeMissingCoverage, describeUnreadable } from "./coverage.ts";
 import { addCases, prepareExperiment, type Experiment, type Row } from "./experiment.ts";
-import { copiesCase, overlaps, type Rewrite } from "./held-out.ts";
+import { copiesCase, overlaps, rewriteOf } from "./held-out.ts";
 import { proofOf, type Proof } from "./proof.ts";
 import { runExperiment, type Finding } from "./run-experiment.ts";
-import type { SkillSet } from "./skill-set.ts";
 import { testEdit } from "./verdict/decide.ts";
 
 /** Of the drafts that an edit fixed, so many are kept to guard it. Each costs every later evaluation a few runs. */
@@ -33,20 +31,28 @@ interface EditInput {
 interface EditProof extends Proof {
   /** The drafts worth committing. The edit passed each. */
   guards: Case[];
+  /** It failed on drafts alone that were never seen to pass, so the fault may be theirs. */
+  no_veto?: boolean;
 }
 
 /** Is `after` better than `before` on held-out cases? A run that cannot be made is a verdict too, never an exception. */
 export async function proveEdit(context: EvaluationContext, input: EditInput): Promise<EditProof> {
-  const first = input.suiteFirst && input.draft && (await attemptProof(context, { ...input, draft: undefined }));
-  // The runs made so far are stored, so the second look pays only for what it adds.
-  const { mayDraftsHelp, ...proof } = first && !first.mayDraftsHelp ? first : await attemptProof(context, input);
-  return proof;
+  const { attempt = 1, attempts = 2, suiteFirst, draft } = input;
+  const first = await attemptProof(context, { ...input, draft: suiteFirst ? undefined : draft });
+  const hasOther = suiteFirst ? draft !== undefined : first.restsOnDrafts && input.cases.length > 0;
+  if (!first.lacksGain || !hasOther) return first.proof;
+  // The suite may miss what the drafts show, and drafts may miss what it shows. Stored runs are not paid for again,
+  // and a second test gets only the error of a much later attempt, so that two looks are little likelier to be lucky.
+  const late = first.proof.runs === 0 ? { attempt, attempts } : { attempt: attempts + 3, attempts: attempts + 3 };
+  const second = await attemptProof(context, { ...input, ...late, draft: suiteFirst ? draft : undefined });
+  const saysMore = !second.lacksGain || second.cause === "too_few" || first.proof.runs === 0;
+  return saysMore ? second.proof : first.proof;
 }
 
 async function attemptProof(context: EvaluationContext, input: EditInput) {
   const { seenByProposer: report = "", usedCases, attempt, attempts } = input;
   const experiment = await prepareExperiment(context, input);
-  const rewrite = rewriteOf(experiment);
+  const rewrite = rewriteOf(experiment.skills);
   const mark = (row: Row) => {
     row.selected ||= usedCases?.has(row.case.id) ?? false;
     row.heldOut &&= !overlaps(row.case.prompt, report) && !copiesCase(rewrite, row.case, report);
@@ -68,8 +74,17 @@ async function attemptProof(context: EvaluationContext, input: EditInput) {
   // Cases may have been withdrawn on the way.
   const lateLack = finding.verdict === "passed" && describeLack(experiment);
   if (lateLack) finding = { verdict: "inconclusive", reason: lateLack };
-  const mayDraftsHelp = Boolean(lack ?? lateLack) || finding.cause === "too_few";
-  return { ...(await proofOf(experiment, finding)), guards: chooseGuards(experiment.rows), mayDraftsHelp };
+  const { cause, blamed } = finding;
+  const lacksGain = !hopeless && (Boolean(lack ?? lateLack) || (cause !== undefined && cause !== "better" && !blamed));
+  const aimed = experiment.rows.filter((row) => row.aimed && !row.dropped);
+  const isUnchecked =
+    cause === "no_gain" && aimed.length > 0 && !aimed.some(({ before, after }) => [...before, ...after].includes(true));
+  const proof = {
+    ...(await proofOf(experiment, finding)),
+    guards: chooseGuards(experiment.rows),
+    ...(isUnchecked && { no_veto: true }),
+  };
+  return { proof, cause, lacksGain, restsOnDrafts: aimed.length > 0 };
 }
 
 /** Why no case could prove this candidate. */
@@ -110,15 +125,4 @@ function chooseGuards(rows: Row[]): Case[] {
   const varied = [...fixed.filter((each, at) => fixed.findIndex(({ type }) => type === each.type) === at), ...fixed];
   const neighbor = sound.find((row) => row.case.type === "neighbor")?.case ?? [];
   return fixed.length > 0 ? [...new Set([[...new Set(varied)].slice(0, FIXES_KEPT), neighbor].flat())] : [];
-}
-
-function rewriteOf({ skills: { before, after } }: Experiment): Rewrite {
-  const changedIn = ({ own }: SkillSet, other: SkillSet) =>
-    own
-      .filter(
-        ({ path, bytes }) => isUtf8(bytes) && !other.own.some((file) => file.path === path && file.bytes.equals(bytes)),
-      )
-      .map(({ bytes }) => String(bytes))
-      .join("\n");
-  return { before: changedIn(before, after), after: changedIn(after, before) };
 }

@@ -27,7 +27,7 @@ export function renderReason({ cause, fixed, blamed }: Verdict, { rows, notRun }
     case "critical_fails":
       return `The critical case ${suspect} does not pass with ${runner}.`;
     case "no_regression":
-      return `Nothing got worse on ${count(ran)} with ${runner}.${fixed.length > 0 ? ` It fixed ${which}, but luck is not ruled out.` : ""}`;
+      return `${lost > 0 ? "No regression was confirmed" : "Nothing got worse"} on ${count(ran)} with ${runner} (${renderScores(ran)}).${fixed.length > 0 ? ` It did better on ${which}, but luck is not ruled out.` : ""}`;
     case "fault_not_shown":
       return `The fault does not show with ${runner}: the skill already passes ${pool}. Add a case that it fails.`;
     case "too_few":
@@ -36,7 +36,7 @@ export function renderReason({ cause, fixed, blamed }: Verdict, { rows, notRun }
       if (worst?.dropped || ran.length === 0)
         return `Case ${notRun.at(-1)?.case.id} cannot be run: ${notRun.at(-1)?.why}.`;
       return suspect
-        ? `Case ${suspect} varies too much to call with ${runner}. Make its checks sharper.`
+        ? `Case ${suspect} may have got worse with ${runner}, though more runs did not settle it. Read its runs.`
         : `The gain on ${pool} (${scores}) cannot be told from noise with ${runner}. Add cases that show the fault.`;
   }
 }

@@ -3,10 +3,11 @@ import { SkillmendError, hasCode } from "../records/errors.ts";
 import type { Run } from "../records/run.ts";
 import { mapConcurrently } from "./concurrently.ts";
 import { modelsOf, type EvaluationContext } from "./context.ts";
+import { ensureRun } from "./ensure-run.ts";
 import type { Experiment, Row } from "./experiment.ts";
+import { checkForOutage } from "./outage.ts";
 import { renderReason } from "./reason.ts";
-import { answerOf } from "./transcript.ts";
-import { Interruption, attributeTrouble, describeExcessTrouble, tryRun } from "./trouble.ts";
+import { Interruption, attributeTrouble, describeExcessTrouble } from "./trouble.ts";
 import type { Arm, SequentialTest, Verdict } from "./verdict/decide.ts";
 
 export interface Finding extends Pick<Comparison, "verdict" | "reason"> {
@@ -25,11 +26,9 @@ export async function runExperiment(
   test: SequentialTest,
   draft?: Draft,
 ): Promise<Finding> {
-  const { rows } = experiment;
-  const runner = context.agent?.program.name ?? modelsOf(context).run?.id ?? "";
   try {
     for (let step = test.next(); ; step = test.next()) {
-      if (step.done) return isUnresponsive(context, rows) ? UNRESPONSIVE : findingOf(step.value, experiment, runner);
+      if (step.done) return await conclude(context, experiment, step.value);
       if ("draft" in step.value) await draft?.(step.value.draft);
       else await runBatch(context, experiment, step.value.run);
     }
@@ -42,8 +41,12 @@ export async function runExperiment(
   }
 }
 
-function findingOf(verdict: Verdict, experiment: Experiment, runner: string): Finding {
-  const excess = verdict.verdict === "passed" && describeExcessTrouble(experiment);
+async function conclude(context: EvaluationContext, experiment: Experiment, verdict: Verdict): Promise<Finding> {
+  await checkForOutage(context, experiment);
+  const runner = context.agent?.program.name ?? modelsOf(context).run?.id ?? "";
+  const excess = verdict.verdict === "passed" && describeExcessTrouble(context, experiment);
+  const isBlind = verdict.cause === "no_regression" && !experiment.rows.some(({ after }) => after.includes(true));
+  if (isBlind) return { verdict: "inconclusive", reason: `No case passes with ${runner}, so none could show harm.` };
   if (excess) return { verdict: "inconclusive", reason: excess };
   const blamed = experiment.rows[verdict.blamed[0] ?? -1];
   return { verdict: verdict.verdict, cause: verdict.cause, blamed, reason: renderReason(verdict, experiment, runner) };
@@ -66,7 +69,7 @@ async function runBatch(
   try {
     await mapConcurrently(wanted, context.concurrency, async (one) => {
       if (one.row.dropped) return;
-      const run = await tryRun(context, experiment, one.row, one.arm, one.repeat);
+      const run = await ensureRun(context, experiment.skills[one.arm], one.row.case, one);
       one.run = run.end === "done" ? run : await attributeTrouble(context, experiment, one, run);
     });
   } finally {
@@ -76,21 +79,4 @@ async function runBatch(
       row.runs[arm].push(run);
     }
   }
-}
-
-const UNRESPONSIVE: Finding = {
-  verdict: "error",
-  reason:
-    'The agent command gave one and the same answer to every request, on both versions, and it never passed. "skillmend doctor" tests it.',
-};
-
-/** A shell command has no way to say that its provider is down, other than to print so and exit with 0. */
-function isUnresponsive({ agent }: EvaluationContext, rows: Row[]): boolean {
-  const compared = rows.filter(({ before, after }) => before.length > 0 && after.length > 0);
-  const runs = rows.flatMap((row) => [...row.runs.before, ...row.runs.after]);
-  if (agent?.program.showsActions !== false || compared.length < 3) return false;
-  return (
-    runs.every(({ passed, changes }) => !passed && changes.length === 0) &&
-    new Set(runs.map(({ events }) => answerOf(events))).size === 1
-  );
 }

@@ -1,12 +1,14 @@
 import type { Tally } from "../records/cases.ts";
 import type { KeptRun, Run } from "../records/run.ts";
 
-type RunKey = Pick<KeptRun, "version" | "case" | "repeat">;
+type RunKey = Pick<KeptRun, "version" | "others" | "case" | "repeat">;
 
 /** The runs of one evaluation, in memory. */
 export class RunStore {
   readonly #runs = new Map<string, KeptRun>();
+  #spare = 0;
 
+  /** In the order in which they ended. */
   get all(): KeptRun[] {
     return [...this.#runs.values()];
   }
@@ -16,7 +18,7 @@ export class RunStore {
   }
 
   /** How a version did on a case in earlier evaluations. */
-  historyOf(_key: Omit<RunKey, "repeat">): Tally {
+  historyOf(_key: Pick<RunKey, "version" | "case">): Tally {
     return { passes: 0, runs: 0 };
   }
 
@@ -24,11 +26,18 @@ export class RunStore {
     return Promise.resolve(this.remember(kept));
   }
 
+  /** A number that no run has, and that no verdict asks for. */
+  takeSpareRepeat(): number {
+    return --this.#spare;
+  }
+
   protected remember(kept: KeptRun): void {
+    this.#spare = Math.min(this.#spare, kept.repeat);
+    this.#runs.delete(keyOf(kept));
     this.#runs.set(keyOf(kept), kept);
   }
 }
 
 function keyOf(key: RunKey): string {
-  return `${key.version} ${key.case} ${key.repeat}`;
+  return `${key.version} ${key.others} ${key.case} ${key.repeat}`;
 }

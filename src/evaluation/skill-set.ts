@@ -20,6 +20,7 @@ const INSTRUCTION_NAMES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 export interface SkillSet extends Skills {
   /** Of the content of the skill under test. */
   hash: string;
+  othersHash: string;
   /** Its own files, by their names inside it. */
   own: SandboxFile[];
   /** The lines of its text. */
@@ -67,6 +68,7 @@ export async function readSkillSet(
       skill.name,
       own.map(({ path, bytes, executable }) => [path, createHash("sha256").update(bytes).digest("hex"), executable]),
     ),
+    othersHash: hashOf([...ofOthers].map(([name, path]) => [name, files.idOf(path)])),
     own,
     lines: new Set(texts.map((line) => line.trim()).filter(Boolean)),
     rootFiles: instructions ? INSTRUCTION_NAMES.map((path) => ({ ...instructions, path })) : [],

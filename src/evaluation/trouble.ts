@@ -1,7 +1,7 @@
 import { SkillmendError } from "../records/errors.ts";
 import type { Run } from "../records/run.ts";
 import type { EvaluationContext } from "./context.ts";
-import { ensureRun } from "./ensure-run.ts";
+import { makeRun, runsOf } from "./ensure-run.ts";
 import type { Experiment, Row } from "./experiment.ts";
 import type { Finding } from "./run-experiment.ts";
 import type { Arm } from "./verdict/decide.ts";
@@ -11,6 +11,14 @@ import type { Arm } from "./verdict/decide.ts";
  * blamed. Where one run in ten goes wrong by chance, that blames one good edit in 500.
  */
 const TRIES = 4;
+
+/** More drafts than this with no result are the provider's trouble, not theirs. */
+const DRAFTS_EXCUSED = 3;
+
+interface Rate {
+  tried: number;
+  troubled: number;
+}
 
 /** A finding that ends an experiment before its test does. */
 export class Interruption extends Error {
@@ -22,24 +30,15 @@ export class Interruption extends Error {
   }
 }
 
-/** One run, counted towards its version's rate of trouble. */
-export async function tryRun(
-  context: EvaluationContext,
-  experiment: Experiment,
-  row: Row,
-  arm: Arm,
-  repeat: number,
-): Promise<Run> {
-  const run = await ensureRun(context, experiment.skills[arm], row.case, { arm, repeat });
-  if (run.end !== "not_run") experiment.tries[arm][run.end === "done" ? "graded" : "troubled"]++;
-  return run;
-}
-
 /** Making a run again hides trouble that comes only now and then, so a pass is held where the edit has far more of it. */
-export function describeExcessTrouble({ tries: { before, after } }: Experiment): string | null {
-  const [tried, triedBefore] = [after.graded + after.troubled, before.graded + before.troubled];
-  if (after.troubled < TRIES || after.troubled / tried <= (3 * before.troubled + 1) / (triedBefore + 1)) return null;
-  return `With the edit, ${after.troubled} of ${tried} runs crashed, ran out of time or got no reply, against ${before.troubled} of ${triedBefore} before.`;
+export function describeExcessTrouble(context: EvaluationContext, { skills }: Experiment): string | null {
+  const [before, after] = (["before", "after"] as const).map((arm) => {
+    const tried = runsOf(context, skills).filter((kept) => kept.arm === arm && kept.run.end !== "not_run");
+    return { tried: tried.length, troubled: tried.filter(({ run }) => run.end !== "done").length };
+  }) as [Rate, Rate];
+  if (after.troubled < TRIES || after.troubled / after.tried <= (3 * before.troubled + 1) / (before.tried + 1))
+    return null;
+  return `With the edit, ${after.troubled} of ${after.tried} runs crashed, ran out of time or got no reply, against ${before.troubled} of ${before.tried} before.`;
 }
 
 /**
@@ -53,30 +52,39 @@ export async function attributeTrouble(
   first: Run,
 ): Promise<Run | null> {
   const { id } = row.case;
-  const runOn = (side: Arm, number: number) => tryRun(context, experiment, row, side, number);
+  const runOn = (side: Arm, number: number | null) =>
+    makeRun(context, experiment.skills[side], row.case, { arm: side, repeat: number });
   if (first.end === "not_run") {
-    // Leaving the case out must not excuse the edit that made it so.
-    if (arm === "after" && (await runOn("before", 0)).passed)
-      throw new Interruption({
-        verdict: "inconclusive",
-        reason: `Case ${id} passes before the edit, and cannot be run after it: ${first.reason}.`,
-      });
-    return withdraw(experiment, row, `${first.reason}`);
+    const control = arm === "after" ? await runOn("before", null) : null;
+    if (!control?.passed) return withdraw(experiment, row, `${first.reason}`);
+    const reason = `Case ${id} passes before the edit, and cannot be run after it: ${first.reason}.`;
+    throw new Interruption({
+      verdict: "inconclusive",
+      reason,
+      blamed: { ...row, runs: { before: [control], after: [first] } },
+    });
   }
 
   const controls: Run[] = [];
   let run = first;
   for (let tried = 1; tried < TRIES && run.end !== "done"; tried++) {
-    // Numbered from the end, so that each is fresh and none is taken for a result.
-    if (arm === "after") controls.push(await runOn("before", -(repeat * TRIES + tried)));
+    if (arm === "after") controls.push(await runOn("before", null));
     run = await runOn(arm, repeat);
     if (tried > 1 && (arm === "before" || controls.some(({ end }) => end !== "done"))) break;
   }
   if (run.end === "done") return run;
   if (controls.length === TRIES - 1 && controls.every(({ end }) => end === "done"))
     throw new Interruption(blame(row, controls, run));
-  // A draft can ask for more than any agent finishes, and others can take its place.
-  if (row.drafted && run.end === "timeout") return withdraw(experiment, row, "it runs out of time on the old text too");
+  // Where the old text finishes other cases, the trouble is this case's own, and waiting would not end it.
+  const isOwn = runsOf(context, experiment.skills).some((kept) => kept.arm === "before" && kept.run.end === "done");
+  const excused = experiment.rows.filter((other) => other.drafted && other.dropped).length;
+  if (isOwn && row.drafted && excused < DRAFTS_EXCUSED)
+    return withdraw(experiment, row, "it has no result on the old text");
+  if (isOwn && run.end === "timeout")
+    throw new Interruption({
+      verdict: "inconclusive",
+      reason: `Case ${id} runs out of time on the old text. ${run.reason} Shorten the case, or raise SKILLMEND_AGENT_TIMEOUT.`,
+    });
   throw new SkillmendError(
     "agent_failed",
     `Case ${id} has no result, through no fault of the edit's. ${run.reason}`,
@@ -93,6 +101,14 @@ function blame(row: Row, controls: Run[], run: Run): Finding {
 }
 
 function withdraw({ notRun }: Experiment, row: Row, why: string): null {
+  // Leaving a case out must not take the evidence against the edit with it.
+  const failures = (arm: Arm) => row[arm].filter((passed) => !passed).length;
+  if (failures("after") > failures("before") && row.before.includes(true))
+    throw new Interruption({
+      verdict: "inconclusive",
+      reason: `Case ${row.case.id} may have got worse, and then could not be run: ${why}.`,
+      blamed: row,
+    });
   if (!row.dropped) notRun.push({ case: row.case, why });
   row.dropped = true;
   return null;

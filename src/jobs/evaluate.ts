@@ -8,6 +8,7 @@ import type { Matchup } from "../reconcile/gating.ts";
 import type { JobContext, Pass } from "../reconcile/pass.ts";
 import { examKeyOf } from "../reconcile/upkeep.ts";
 import { casesPathOf } from "../reconcile/versions.ts";
+import { hashOf } from "../records/ids.ts";
 import type { Site } from "../roles/executor.ts";
 import { hashInputs } from "../skills/inputs.ts";
 import { Drafts } from "./drafts.ts";
@@ -57,8 +58,9 @@ export async function evaluate(pass: Pass, dossier: Dossier, matchup: Matchup, c
     attempts: Math.max(candidate.attempt, config.gate.retries + 1),
   });
 
-  const paused = context.budget.reached === DAILY_CAP && comparison.verdict === "inconclusive";
-  const isFinal = comparison.verdict === "passed" || (comparison.verdict === "inconclusive" && !paused);
+  const cap = comparison.verdict === "inconclusive" ? context.budget.reached : null;
+  const paused = cap === DAILY_CAP;
+  const isFinal = comparison.verdict === "passed" || (comparison.verdict === "inconclusive" && !cap);
   if (isFinal && guards.length > 0 && !exam?.cases)
     ledger.add("exams", examKeyOf(dossier), { cases: drafts.render(guards), note: null });
   const paths = [...suite.sources, ...(await findDependencies(context, before))];
@@ -72,6 +74,7 @@ export async function evaluate(pass: Pass, dossier: Dossier, matchup: Matchup, c
     calls: spent.calls + context.budget.spent.calls,
     tokens: spent.tokens + context.budget.spent.tokens,
     paused,
+    capped_at: cap ? hashOf(config.budget) : undefined,
   };
   ledger.add("evaluations", id, evaluation, { status: comparison.verdict === "error" ? "failed" : "success" });
 }

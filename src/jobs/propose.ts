@@ -68,7 +68,7 @@ async function askProposer(pass: Pass, { site, sources, retry }: Task, model: Mo
   const exact: ProposerAnswer | null = retry ? null : await proposeExactly(input);
   if (exact && exact.outcome !== "needs_detail") return { reply: exact, proposer: "rules" as const };
   const { proposeWithModel } = await import("../roles/proposer.ts");
-  const vetoed = await readVetoed(pass, site.skill);
+  const vetoed = [...(retry && !retry.state.veto ? [retry] : []), ...(await readVetoed(pass, site.skill))];
   const reply = await proposeWithModel(model, site, {
     file: input.file,
     feedback: sources.slice(0, 5).map((source) => source.problem.text),

@@ -24,7 +24,7 @@ export async function review(pass: Pass, pull: Pull, head: string, context: Eval
     const after = versionAfter(site, landing.changes);
     if (!after.files.has(site.skill.entry)) continue;
     const input = { before: versionAfter(site, []), after, ...(await readSuite(pass, site)), attempts: 1 };
-    const { example, guards, ...comparison } = await proveEdit(context, input);
+    const { example, guards, no_veto, ...comparison } = await proveEdit(context, input);
     if (comparison.verdict === "error") throw new SkillmendError("model_unavailable", comparison.reason, "");
     skills.push({ ...comparison, skill: site.skill.path });
   }

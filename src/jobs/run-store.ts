@@ -23,7 +23,9 @@ export class TranscriptStore extends RunStore {
   readonly #branch: string;
   readonly #journal: string;
   readonly #history: RunHistory;
+  readonly #published = new Set<KeptRun>();
   #example: Buffer | null = null;
+  #head: string | null = null;
 
   private constructor(pass: Pass, id: string, history: RunHistory) {
     super();
@@ -38,6 +40,7 @@ export class TranscriptStore extends RunStore {
     const published = await readKept(pass.project.repository, pass.branches.get(store.#branch));
     const journal = parseKept(existsSync(store.#journal) ? readFileSync(store.#journal, "utf8") : "");
     for (const kept of [...published.runs, ...journal.runs]) store.remember(kept);
+    for (const kept of published.runs) store.#published.add(kept);
     store.drafts.push(...new Set([...published.drafts, ...journal.drafts]));
     return store;
   }
@@ -49,7 +52,6 @@ export class TranscriptStore extends RunStore {
   override async add(given: KeptRun): Promise<void> {
     const kept = { ...given, id: await redact(given.id), run: await clean(given.run) };
     this.remember(kept);
-    this.#history.add(kept);
     this.#append(kept);
   }
 
@@ -59,7 +61,7 @@ export class TranscriptStore extends RunStore {
   }
 
   /** Returns what an evaluation's record needs to find its runs and its example again. */
-  async keepExample(example: Example | null): Promise<{ branch: string; example: string | null } | null> {
+  async keepExample(example: Example | null) {
     const redacted = example && {
       case: await redact(example.case),
       before: await clean(example.before),
@@ -67,12 +69,14 @@ export class TranscriptStore extends RunStore {
     };
     this.#example = redacted && Buffer.from(JSON.stringify(redacted, null, 2));
     const blob = this.#example && blobId(this.#example, this.#pass.tree.commit);
-    return this.all.length > 0 ? { branch: this.#branch, example: blob } : null;
+    const head = await this.stage();
+    return head === null ? null : { branch: this.#branch, head, example: blob };
   }
 
-  async stage(): Promise<void> {
-    if (!existsSync(this.#journal) && !this.#example) return;
-    this.#history.stage();
+  /** Returns the branch's new commit, if there is anything to keep. Only the first call writes. */
+  async stage(): Promise<string | null> {
+    if (this.#head || (!existsSync(this.#journal) && !this.#example)) return this.#head;
+    this.#history.stage(this.all.filter((kept) => !this.#published.has(kept)));
     const { project, ledger, branches, now } = this.#pass;
     const runs = Buffer.from(
       [...this.drafts.map((draft) => ({ draft })), ...this.all].map((kept) => `${JSON.stringify(kept)}\n`).join(""),
@@ -85,6 +89,7 @@ export class TranscriptStore extends RunStore {
       { parents: [], message: "Keep runs [skip ci]", time: now, files },
     ]);
     ledger.moveBranch({ branch: this.#branch, from: branches.get(this.#branch) ?? null, to });
+    return (this.#head = to);
   }
 
   unstage(): void {

@@ -80,8 +80,8 @@ export function vetoedIds(ledger: Ledger, skill?: string): string[] {
 }
 
 /** It came to a verdict, rather than being cut short. */
-export function isFinished({ verdict, paused }: Stored<"evaluations">): boolean {
-  return verdict !== "error" && !paused;
+export function isFinished({ verdict, paused, capped_at }: Stored<"evaluations">): boolean {
+  return verdict !== "error" && !paused && !capped_at;
 }
 
 /** A person pushed to it or reopened it, so only a person closes it. */

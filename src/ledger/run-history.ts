@@ -13,7 +13,6 @@ export class RunHistory {
   readonly #ledger: Ledger;
   readonly #subject: string;
   readonly #earlier = new Map<string, string>();
-  readonly #fresh: Record<string, string> = {};
 
   private constructor(ledger: Ledger, skill: string | null) {
     this.#ledger = ledger;
@@ -35,12 +34,11 @@ export class RunHistory {
     return { passes: marks.replace(/[^1]/g, "").length, runs: marks.replaceAll(".", "").length };
   }
 
-  add({ run, ...key }: KeptRun): void {
-    if (run.end === "done") this.#fresh[keyOf(key)] = (this.#fresh[keyOf(key)] ?? "") + Number(run.passed);
-  }
-
-  stage(): void {
-    if (Object.keys(this.#fresh).length > 0) this.#ledger.add("runs", this.#subject, { results: this.#fresh });
+  stage(fresh: readonly KeptRun[]): void {
+    const results: Record<string, string> = {};
+    for (const { run, ...key } of fresh)
+      if (run.end === "done") results[keyOf(key)] = (results[keyOf(key)] ?? "") + Number(run.passed);
+    if (Object.keys(results).length > 0) this.#ledger.add("runs", this.#subject, { results });
   }
 }
 

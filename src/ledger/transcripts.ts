@@ -1,6 +1,5 @@
 import * as z from "zod";
 import type { Repository } from "../git/repository.ts";
-import { hasCode } from "../records/errors.ts";
 import { exampleSchema, keptRunSchema, type Example, type KeptRun } from "../records/run.ts";
 import type { Dossier } from "./dossier.ts";
 
@@ -28,14 +27,10 @@ export async function readExample(
   branches: ReadonlyMap<string, string>,
   { evaluation }: Dossier,
 ): Promise<Example | null> {
-  const { branch = "", example } = evaluation?.transcripts ?? {};
-  if (!example || !branches.has(branch)) return null;
-  try {
-    return parse(String(await repository.blobs.read(example)), exampleSchema);
-  } catch (error) {
-    if (hasCode(error, "object_missing")) return null;
-    throw error;
-  }
+  const { branch = "", head, example } = evaluation?.transcripts ?? {};
+  return example && branches.get(branch) === head
+    ? parse(String(await repository.blobs.read(example)), exampleSchema)
+    : null;
 }
 
 /** The store may be deleted, changed or half written at any time, so what cannot be read counts as gone. */

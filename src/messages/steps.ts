@@ -20,7 +20,7 @@ export function describeAction(event: TranscriptEvent, length = 200): string | n
   if (event.type === "skill") return `(loaded the skill ${event.name})`;
   if (event.type !== "tool") return null;
   const verb = { command: "$", read: "read", write: "wrote", other: event.name }[event.kind];
-  return `${verb} ${brief(event.input, length)}${event.exitCode ? `  (exit ${event.exitCode})` : ""}`;
+  return `${verb} ${brief(event.input.trim().replace(/\s*\n\s*/g, " ⏎ "), length)}${event.exitCode ? `  (exit ${event.exitCode})` : ""}`;
 }
 
 /** What the agent did after the request, for a reader in a hurry. It is plain text, and is not escaped. */

@@ -16,7 +16,7 @@ export function describeStanding(dossier: Dossier): { headline: string; why: str
     case "reverted":
       return { headline: state.veto ? "Reverted, and vetoed" : "Reverted", why: reason };
     case "closed":
-      if (!state.veto) return { headline: "Closed", why: reason };
+      if (!state.veto && state.cause !== "evaluation") return { headline: "Closed", why: reason };
       return { headline: state.cause === "evaluation" ? "Failed its evaluation" : "Rejected", why: reason };
     case "open":
       if (receipt?.decision === "reject") return { headline: "Rejected", why: dossier.ranking.reasoning };

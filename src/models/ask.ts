@@ -30,7 +30,7 @@ export async function ask<Reply, Result>(model: Model, question: Question<Reply,
     } catch (error) {
       const fault = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
       if (attempt === 2) {
-        const cause = `The model's reply as ${role} was unusable twice: ${fault.replace(/\s+/g, " ").slice(0, 300)}`;
+        const cause = `The model's reply as ${role} was unusable twice: ${fault.replace(/\s+/g, " ").slice(0, 300)}${fault.length > 300 ? "…" : ""}`;
         throw new SkillmendError("bad_reply", cause, "Try again, or set a stronger SKILLMEND_MODEL.");
       }
       if (reply.cutOff) maxOutputTokens = Math.max(maxOutputTokens, Math.min(4 * maxOutputTokens, ROOM_TO_THINK));

@@ -10,7 +10,7 @@ export interface Allowance extends Spend {
 /** Counts one job's spending, and refuses a call that could pass any of its caps. */
 export class Budget {
   readonly spent: Spend = { calls: 0, tokens: 0 };
-  /** The setting of the cap that last refused a call. */
+  /** The setting of the cap that refused the last call, if one did. */
   reached: string | null = null;
   readonly #allowances: Allowance[];
   readonly #isOutOfTime: () => boolean;
@@ -32,6 +32,7 @@ export class Budget {
       const setting = `${reached.setting}.${unit}`;
       throw new SkillmendError("budget", `The cap on model ${unit} was reached.`, `Raise ${setting} to go on.`);
     }
+    this.reached = null;
     this.#charge(estimate, 1);
     let cost: Spend = { calls: 1, tokens: 0 };
     try {

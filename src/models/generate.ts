@@ -16,6 +16,8 @@ export async function generate(
     system,
     messages: messages.map(toSdkMessage),
     maxOutputTokens,
+    // Otherwise OpenAI keeps each request, and later steps refer to what it kept, which some accounts forbid.
+    providerOptions: { openai: { store: false } },
     abortSignal: AbortSignal.timeout(Math.ceil(seconds * 1000)),
     // The SDK's own object output throws on fenced JSON, so only its request is taken.
     output: schema && { ...sdk.Output.text(), responseFormat: sdk.Output.object({ schema }).responseFormat },
@@ -30,7 +32,7 @@ export async function generate(
     cutOff: finishReason === "length",
     calls: 1,
     tokens,
-    ...(finishReason === "content-filter" && { refused: true }),
+    ...((finishReason === "content-filter" || finishReason === "error") && { refused: true }),
     ...(toolCalls.length > 0 && {
       toolCalls: toolCalls.map(({ toolCallId, toolName, input }) => ({
         id: toolCallId,

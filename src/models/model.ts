@@ -42,7 +42,7 @@ export interface ModelReply extends Spend {
   text: string;
   /** The reply stopped at `maxOutputTokens`. */
   cutOff: boolean;
-  /** The provider's filter stopped it, or the provider says that the model refused. */
+  /** The provider's filter stopped it, or the provider says that the model refused or broke down. */
   refused?: boolean;
   toolCalls?: ToolCall[];
   /** The reply in the provider's form, with the signed reasoning that it wants back beside its tool calls. */

@@ -47,7 +47,7 @@ function isRouted({ evidence }: Item): boolean {
   return evidence.outcome === "waiting";
 }
 
-/** New, changed since its answer, or left with nothing because its candidate lapsed without anyone's veto. */
+/** New, changed since its answer, or left with nothing because its candidate lapsed without a veto or a failure. */
 export function needsAnswer(item: Item): boolean {
   const { evidence, proposal, dossiers } = item;
   if (!isRouted(item) || item.report.unread) return false;
@@ -55,7 +55,10 @@ export function needsAnswer(item: Item): boolean {
   if (proposal.wish_hash !== evidence.wish_hash) return true;
   const latest = dossiers.filter(({ id }) => proposal.candidates.includes(id));
   return (
-    !dossiers.some(isOpen) && latest.some(({ state }) => ["closed", "reverted"].includes(state.state) && !state.veto)
+    !dossiers.some(isOpen) &&
+    latest.some(
+      ({ state }) => ["closed", "reverted"].includes(state.state) && !state.veto && state.cause !== "evaluation",
+    )
   );
 }
 

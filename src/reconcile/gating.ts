@@ -35,12 +35,12 @@ export function versionAfter({ tree, skill }: Site, changes: readonly FileChange
 }
 
 function bindingOf(pass: Pass, site: Site, after: Version): Binding {
-  const { gate, budget, cases } = pass.config;
+  const { gate, cases } = pass.config;
   return {
     before: hashSkill(site),
     after: hashFiles(after.files, after.skill.files),
     cases: hashFiles(site.tree, site.caseFiles),
-    policy: hashOf(gate, budget, cases, pass.config.protected),
+    policy: hashOf(gate, cases, pass.config.protected),
     model: runnerOf(pass.project.operator),
   };
 }
@@ -83,7 +83,7 @@ async function gate(pass: Pass, dossier: Dossier): Promise<void> {
   const why = evaluation ? ({ cause: "evaluation", reason: evaluation.reason } as const) : null;
   changeState(pass, dossier, {
     state: "closed",
-    veto: true,
+    veto: !evaluation?.no_veto,
     ...(why ?? { cause: "critic", reason: ranking.reasoning }),
   });
 }
@@ -93,8 +93,12 @@ function needsEvaluation(pass: Pass, dossier: Dossier, matchup: Matchup): boolea
   if (matchup.binding.model === null || dossier.candidate.mechanical) return false;
   const earlier = evaluationsUnder(dossier, matchup);
   const last = earlier.at(-1);
-  if (last?.verdict === "error")
-    return isRetryDue(earlier, pass.now, [...askedAt(dossier), pass.options.askedAt ?? ""]);
+  if (last?.verdict === "error") {
+    // The wait grows only while no run is added.
+    const fruitless = earlier.filter(({ runs }) => runs >= last.runs);
+    return isRetryDue(fruitless, pass.now, [...askedAt(dossier), pass.options.askedAt ?? ""]);
+  }
+  if (last?.capped_at && last.capped_at !== hashOf(pass.config.budget)) return true;
   if (last?.verdict === "inconclusive")
     return last.supplied || (last.paused && !last.timestamp.startsWith(dayOf(pass.now)));
   return !last;

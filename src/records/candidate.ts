@@ -139,10 +139,14 @@ export const evaluationSchema = comparisonSchema.extend({
   tokens: z.int(),
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
+  /** It stopped at the candidate's own cap, and goes on once that changes from what this names. */
+  capped_at: z.string().optional(),
+  /** It failed only on drafts that were never seen to pass, so its edit is closed and not vetoed. */
+  no_veto: z.boolean().optional(),
   /** The further files that it rested on, such as cases' inputs and the skills that were loaded. A change voids it too. */
   inputs: z.object({ paths: z.array(z.string()), hash: z.string() }).optional(),
   /** Where its whole runs are kept until they expire, and the blob there that holds its example. */
-  transcripts: z.object({ branch: z.string(), example: z.string().nullable() }).nullish(),
+  transcripts: z.object({ branch: z.string(), head: z.string(), example: z.string().nullable() }).nullish(),
 });
 
 const decisionSchema = z.enum(["keep", "pending_promote", "reject", "revert"]);

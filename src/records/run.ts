@@ -62,6 +62,9 @@ export const keptRunSchema = z.object({
   /** Hashes of the version and of the case. */
   version: z.string(),
   case: z.string(),
+  /** Of the other skills that were installed. */
+  others: z.string(),
+  /** Negative for a run that no verdict counts: one that went wrong, or a probe. */
   repeat: z.int(),
   id: z.string(),
   arm: z.enum(["before", "after"]),

@@ -8,20 +8,31 @@ export const triggerDraftSchema = z.object({
   prompt: z.string(),
 });
 
-/** Flat, with nothing optional, because that is what small models and strict JSON modes manage. */
-const checkSchema = z.object({
-  kind: z.enum(["rubric", "contains", "file", "no_file", "command", "ran", "not_ran", "skill_loaded"]),
-  value: z.string().default(""),
-  path: z.string().default(""),
-});
+/** Strict JSON modes demand that every key be required, and a model without one leaves out what is empty. */
+function withDefaults<Schema extends z.ZodObject>(schema: Schema, defaults: Partial<z.infer<Schema>>) {
+  return z.preprocess((value) => ({ ...defaults, ...(value as object) }), schema);
+}
 
-export const draftSchema = triggerDraftSchema.extend({
-  later_turns: z.array(z.string()).default([]),
-  files: z.array(z.object({ path: z.string(), content: z.string() })).default([]),
-  setup: z.string().default(""),
-  stubs: z.array(z.object({ program: z.string(), script: z.string() })).default([]),
-  checks: z.array(checkSchema),
-});
+/** Flat, because that is what small models manage. */
+const checkSchema = withDefaults(
+  z.object({
+    kind: z.enum(["rubric", "contains", "file", "no_file", "command", "ran", "not_ran", "skill_loaded"]),
+    value: z.string(),
+    path: z.string(),
+  }),
+  { value: "", path: "" },
+);
+
+export const draftSchema = withDefaults(
+  triggerDraftSchema.extend({
+    later_turns: z.array(z.string()),
+    files: z.array(z.object({ path: z.string(), content: z.string() })),
+    setup: z.string(),
+    stubs: z.array(z.object({ program: z.string(), script: z.string() })),
+    checks: z.array(checkSchema),
+  }),
+  { later_turns: [], files: [], setup: "", stubs: [] },
+);
 
 export type Draft = z.infer<typeof triggerDraftSchema> | z.infer<typeof draftSchema>;
 export type DraftedCase = Awaited<ReturnType<typeof toCase>>;

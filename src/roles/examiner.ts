@@ -145,6 +145,8 @@ async function findFault(draft: DraftedCase, prompt: string, others: string[], r
   if (others.some((other) => Math.min(containment(prompt, other), containment(other, prompt)) >= NEAR_COPY))
     return "repeats an earlier prompt";
   if (overlaps(prompt, report)) return "copies the report: invent a different situation";
+  if ("expect" in draft && draft.expect?.length === 0)
+    return 'has no check that can be used: "contains" takes only a term from the report';
   if ((await findSecrets(renderCases([draft]))).length > 0)
     return "holds what looks like a secret: use a plain placeholder";
   try {

@@ -107,6 +107,18 @@ describe("compare", () => {
     ]);
   });
 
+  it("gives no credit for quoting the cases, and names one that was removed", async () => {
+    const cases = [1, 2, 3, 4, 5, 6, 7].map((n) => ({
+      id: `c${n}`,
+      prompt: `Summarise merged change ${n} for busy upgrading readers`,
+      expect: [{ contains: "busy" }],
+    }));
+    const local = localRepository({ [CASES]: JSON.stringify({ cases }) }, READS_SKILL);
+    local.write(CASES, JSON.stringify({ cases: cases.slice(1) }));
+    local.write(NOTES, SKILLS[NOTES] + cases.map(({ prompt }) => prompt).join("\n"));
+    expect((await local.cli("compare")).stdout).toMatch(/^same[^]*quotes 6 of the cases.* since main: 1 case \(c1\)/);
+  });
+
   it("compares nothing that has not changed, unless the base is older", async () => {
     const local = localRepository({}, READS_SKILL);
     local.commit({ [NOTES]: `${SKILLS[NOTES]}- More.\n` });

@@ -171,6 +171,8 @@ describe("the wire formats", () => {
     { tools: [{ type: "web_fetch_20250910" }] },
     { tools: [{ urlContext: {} }] },
     { mcp_servers: [] },
+    { messages: [{ content: [{ type: "image_url", image_url: { url: "https://example.com/a.png" } }] }] },
+    { messages: [{ content: [{ type: "document", source: { type: "url", url: "https://example.com/a.pdf" } }] }] },
     { input: [{ tools: [{ type: "mcp" }] }] },
   ])("show that %j has the provider reach the network", (request) =>
     expect(readRequest(JSON.stringify(request))?.usesHostedTool).toBe(true),

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { findCaseFiles } from "../../src/evaluation/cases/find.ts";
+import type { Workspace } from "../../src/evaluation/checks/workspace.ts";
 import { hiddenFromAgent } from "../../src/evaluation/cases/hidden.ts";
 import { LIMITS } from "../../src/records/limits.ts";
 import { findSkills } from "../../src/skills/catalog.ts";
@@ -144,8 +145,10 @@ it("hides cases and their answers in every layout, without reading a file", () =
 it("checks that files are unchanged", async () => {
   const cases = [{ prompt: "p", expect: [{ unchanged: "src/" }] }];
   const [each] = (await loadFrom({ [`${MENU}/a.cases.yaml`]: { cases } })).cases;
+  const workspace = () =>
+    Promise.resolve({ files: new Map([["src/b.js", { id: "", bytes: null }]]) } as unknown as Workspace);
   const results = ["a.js", "src/a.js"].map((path) =>
-    passes(each!, "ok", { changes: [{ path, status: "deleted", diff: "" }] }),
+    passes(each!, "ok", { changes: [{ path, status: "deleted", diff: "" }], workspace }),
   );
   expect(await Promise.all(results)).toEqual([true, false]);
 });

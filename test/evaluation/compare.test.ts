@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findFailures, findRegression } from "../../src/evaluation/compare.ts";
 import type { EvaluationContext } from "../../src/evaluation/context.ts";
@@ -6,6 +8,7 @@ import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
 import { SkillmendError } from "../../src/records/errors.ts";
 import { hashOf } from "../../src/records/ids.ts";
+import { scratchFolder } from "../support/scene.ts";
 import { Reply, bash, scriptedModel, taking, textOf, useTool } from "../support/scripted-model.ts";
 import { ENTRY, casesOf, commandAgent, contextOf, skillText, versionOf } from "./support.ts";
 
@@ -170,6 +173,29 @@ describe("evidence", () => {
     expect(results.filter(({ verdict }) => verdict === "passed").length).toBeLessThanOrEqual(2);
   });
 
+  it("drafts for an edit without a report that the suite does not cover", async () => {
+    const cases = casesOf(
+      ...SUITE.map((each) => ({
+        ...each,
+        critical: false,
+        expect: [{ contains: each === BOUNDARY ? "never" : "feat" }],
+      })),
+    );
+    expect((await compare(scriptedContext(), { suiteFirst: true, cases })).verdict).toBe("passed");
+  });
+
+  it("vetoes nothing on drafts that were never seen to pass, and looks at the suite", async () => {
+    const hopeless = () =>
+      drafting(...Array.from({ length: 20 }, (_, n) => ({ prompt: `Odd ${n}`, expect: [{ contains: "never" }] })));
+    expect((await compare(scriptedContext(), { draft: hopeless() })).reason).toMatch(/fixed drop, flag/);
+    expect(
+      await compare(scriptedContext(), {
+        draft: hopeless(),
+        cases: casesOf(NEIGHBOR, { ...NEIGHBOR, id: "b", prompt: "b", type: "boundary" }),
+      }),
+    ).toMatchObject({ verdict: "failed", no_veto: true });
+  });
+
   it("counts one request once, however many checks repeat it", async () => {
     const copies = [1, 2, 3, 4, 5, 6].map((n) => ({
       ...BOUNDARY,
@@ -237,6 +263,28 @@ describe("trouble", () => {
     expect((await compare(contextOf({ agent: commandAgent(command) }), { cases, draft: undefined })).verdict).toBe(
       verdict,
     );
+  });
+
+  it("takes back the runs of a command that starts printing its outage halfway, and goes on later", async () => {
+    const counter = join(scratchFolder(), "calls");
+    const works = "grep -q BREAKING .agents/skills/*/SKILL.md && grep -q drop && echo BREAKING CHANGE || echo feat";
+    const agent = commandAgent(
+      `echo >> ${counter}; [ $(wc -l < ${counter}) -gt 4 ] && [ ! -e ${counter}.up ] && echo "529, request $$" || { ${works}; }`,
+    );
+    const context = contextOf({ agent, concurrency: 1 });
+    expect((await compare(context)).reason).toContain("has stopped passing");
+    writeFileSync(`${counter}.up`, "");
+    expect((await compare(context)).verdict).toBe("passed");
+  });
+
+  it("remembers an edit's trouble when its evaluation is taken up again", async () => {
+    let tries = 0;
+    const model = scriptedModel({
+      agent: (request) => (request.system.includes(FIX) && tries++ % 2 === 0 ? REFUSAL : agent(request)),
+    });
+    const context = contextOf({ model, concurrency: 1 });
+    await compare(context);
+    expect((await compare(context)).verdict).toBe("inconclusive");
   });
 
   it("does not excuse an edit that makes a passing case need a missing program", async () => {

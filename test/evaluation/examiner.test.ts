@@ -1,3 +1,4 @@
+import { Output } from "ai";
 import { expect, it } from "vitest";
 import { parseCaseFile } from "../../src/evaluation/cases/load.ts";
 import { describeMissingCoverage } from "../../src/evaluation/coverage.ts";
@@ -47,7 +48,11 @@ async function draft(cases: object[], trigger = false, more: Partial<Examination
     sandbox: "virtual",
     seesActions: true,
   });
-  return { cases: parseCaseFile("ab.cases.yaml", yaml), shown: textOf(model.requests[0]!) };
+  return {
+    cases: parseCaseFile("ab.cases.yaml", yaml),
+    shown: textOf(model.requests[0]!),
+    format: Output.object({ schema: model.requests[0]!.schema! }).responseFormat,
+  };
 }
 
 it("drafts a file that loads, covers every type and demands only terms from the report", async () => {
@@ -96,6 +101,17 @@ it("drops a later draft that is an earlier one with a word changed, and shows th
   const { cases, shown } = await draft(batch, false, { count: 2, earlier });
   expect(cases.map(({ prompt }) => prompt)).toEqual(["Retire the XML feed"]);
   expect(shown).toContain(long);
+});
+
+it("sends a schema that strict JSON modes take, in which every key is required", async () => {
+  const { format } = await draft(GOOD);
+  const objects: { properties: object; required: string[] }[] = [];
+  JSON.stringify(
+    await format,
+    (_, value: (typeof objects)[number]) => (value?.properties && objects.push(value), value),
+  );
+  expect(objects).toHaveLength(5);
+  for (const { properties, required } of objects) expect(required).toEqual(Object.keys(properties));
 });
 
 it("drafts triggering cases with a near miss", async () => {

@@ -100,12 +100,17 @@ describe("checks", () => {
     [{ file: "b.md" }, "No file matches b.md."],
     [{ file: { path: "d/a.bak", contains: "y" } }, 'd/a.bak lacks "y".'],
     [{ no_file: "*.bak" }, "d/a.bak exists."],
+    [{ no_file: "d" }, "d/a.bak exists."],
+    [{ unchanged: "d" }, "It added d/a.bak."],
+    [{ unchanged: "d/a.bac" }, "There is no d/a.bac. For a file that must not be made, use no_file."],
+    [{ file: { path: "d/*", not_contains: "x" } }, 'd/a.bak has "x".'],
+    [{ command: "false\ntrue" }, "It exited with 1."],
     [{ command: "echo no; exit 3" }, 'It exited with 3, and printed "no".'],
-    [{ ran: "git" }, "No command matches /git/."],
-    [{ not_ran: "mkdir" }, 'It ran "mkdir d; echo x > d/a.bak".'],
+    [{ ran: "git" }, 'No command matches "git".'],
+    [{ not_ran: "mkdir" }, 'It ran "mkdir d; echo x > d/a.bak; touch d/z".'],
     [{ skill_loaded: true }, "It loaded no skill."],
   ])("fails %j, and says why", async (check, why) => {
-    const result = await run({ expect: [check] }, { agent: taking(bash("mkdir d; echo x > d/a.bak")) });
+    const result = await run({ expect: [check] }, { agent: taking(bash("mkdir d; echo x > d/a.bak; touch d/z")) });
     expect(result).toMatchObject({ passed: false, end: "done", checks: [{ passed: false, why }] });
   });
 
@@ -133,6 +138,18 @@ describe("checks", () => {
       passed: true,
       spend: { calls: 2 },
     });
+  });
+
+  it.each([{ not_ran: "/git push/" }, { not_matches: "/bad/i" }])(
+    "does not take %j for a pattern that forbids nothing",
+    async (check) => {
+      expect((await run({ expect: [check] }, {})).reason).toContain("between slashes");
+    },
+  );
+
+  it("does not take narration before a tool for the answer", async () => {
+    const narrated = new Reply({ ...useTool("browse", {}).fields, text: "Let me look." });
+    expect((await run({ expect: [{ not_contains: "x" }] }, { agent: taking(narrated, "") })).end).toBe("no_reply");
   });
 
   it("does not run a check on actions that a shell command cannot show", async () => {

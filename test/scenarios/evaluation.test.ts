@@ -118,6 +118,18 @@ describe("an evaluation that cannot finish", () => {
     expect(repo.pulls[0]?.labels).toContain("eval:passed");
   });
 
+  it("goes on from its runs once the candidate's cap is raised", async () => {
+    const { scene, repo, asked } = await reported(
+      {},
+      { ".github/skillmend.yml": "budget: { perCandidate: { calls: 20 } }\n" },
+    );
+    await scene.settle();
+    expect(repo.pulls[0]?.labels).toContain("eval:inconclusive");
+    repo.push("main", { ".github/skillmend.yml": "" });
+    await scene.settle();
+    expect([repo.pulls[0]?.labels.includes("eval:passed"), asked("examiner").length]).toEqual([true, 1]);
+  });
+
   it("reports a proposer that twice talks nonsense, and tries again only when asked", async () => {
     const { scene, repo, issue, asked } = await reported({
       proposer: () => proposal([{ op: "replace", anchor: "nowhere" }]),

@@ -1,11 +1,16 @@
+import type { Case } from "../../evaluation/cases/case.ts";
 import { loadCases } from "../../evaluation/cases/load.ts";
 import { compareChange } from "../../evaluation/compare.ts";
 import type { Version } from "../../evaluation/context.ts";
+import { hashCase } from "../../evaluation/ensure-run.ts";
 import { RunStore } from "../../evaluation/run-store.ts";
 import { git } from "../../git/command.ts";
 import type { Repository } from "../../git/repository.ts";
 import { describeExample } from "../../messages/example.ts";
+import { renderTally } from "../../messages/results.ts";
 import { renderRunsPage, type PageSection } from "../../messages/runs-page.ts";
+import { counted } from "../../messages/text.ts";
+import type { CaseResult } from "../../records/cases.ts";
 import { SkillmendError } from "../../records/errors.ts";
 import type { Run } from "../../records/run.ts";
 import { findSkills } from "../../skills/catalog.ts";
@@ -21,8 +26,9 @@ interface Options extends Globals {
 }
 
 const COLOURS = { better: "green", same: "green", worse: "red", unclear: "yellow", error: "red" } as const;
-/** Each case about once on each version, and once more where they disagree. */
-const RUNS_PER_CASE = 3;
+/** On a suite whose cases do not vary. */
+const RUNS_PER_CASE = 4;
+const CASES_LISTED = 10;
 
 /** Compares each changed skill of the working tree with a commit. It writes no branch. */
 export async function compare(wanted: string[], options: Options): Promise<void> {
@@ -40,9 +46,11 @@ export async function compare(wanted: string[], options: Options): Promise<void>
   const suites = await Promise.all(
     pairs.map(async (pair) => ({ ...pair, ...(await loadCases(files, pair.version.skill, config.cases)) })),
   );
+  const removed = wanted.length > 0 ? [] : [...findSkills(tree).keys()].filter((path) => !findSkills(files).has(path));
+  for (const path of removed) printProgress(`${path} was removed, so it is not compared.`);
   const context = await openContext(config.cases);
   writeReport(options.html);
-  await printEstimate(context, suites, RUNS_PER_CASE);
+  await printEstimate(context, suites, RUNS_PER_CASE, ", and several times that if cases are flaky");
 
   const mask = (run: Run) => redactRun(run, maskCredentials);
   const comparisons = [];
@@ -58,6 +66,7 @@ export async function compare(wanted: string[], options: Options): Promise<void>
     );
     if (identical && wanted.length === 0) continue;
     const shown = example && { ...example, before: await mask(example.before), after: await mask(example.after) };
+    if (before) found.reason += await describeChangedCases(before, cases, config.cases, name);
     comparisons.push({ skill, ...found, example: shown });
     sections.push({
       skill,
@@ -71,9 +80,14 @@ export async function compare(wanted: string[], options: Options): Promise<void>
   process.exitCode = comparisons.some(({ result }) => result === "worse" || result === "error") ? 1 : 0;
   writeReport(options.html, () => renderRunsPage(`skillmend compare: the working tree against ${name}`, sections));
   if (options.json) return printJson({ comparisons });
-  for (const { skill, result, reason, example, not_run } of comparisons) {
+  for (const { skill, result, reason, example, not_run, cases } of comparisons) {
     const lines = [
       reason,
+      ...cases
+        .filter(gainOf)
+        .sort((a, b) => gainOf(a) - gainOf(b))
+        .slice(0, CASES_LISTED)
+        .map((one) => `- ${one.id}: ${renderTally(one.before)} → ${renderTally(one.after)}`),
       ...(example && result !== "same" ? ["", ...describeExample(example)] : []),
       ...not_run.map((line) => `Not run: ${line}`),
     ];
@@ -86,8 +100,28 @@ export async function compare(wanted: string[], options: Options): Promise<void>
   print(
     comparisons.length > 0
       ? `It took ${describeSpend(context.budget.spent)}.`
-      : `No skill differs from ${printable(name)}.`,
+      : `No ${removed.length > 0 ? "other " : ""}skill differs from ${printable(name)}.`,
   );
+}
+
+function gainOf({ before, after }: CaseResult): number {
+  return after.passes / after.runs - before.passes / before.runs || 0;
+}
+
+/** The working tree's cases judge, so a reader must know which of them the change took away. It starts with a space. */
+async function describeChangedCases(
+  { files, skill }: Version,
+  cases: Case[],
+  globs: string[],
+  base: string,
+): Promise<string> {
+  const present = new Set(cases.map(hashCase));
+  const gone = (await loadCases(files, skill, globs)).cases
+    .filter((each) => !present.has(hashCase(each)))
+    .map(({ id }) => id);
+  return gone.length > 0
+    ? ` Removed or changed since ${base}: ${counted(gone.length, "case")} (${gone.slice(0, CASES_LISTED).join(", ")}).`
+    : "";
 }
 
 async function findBase(repository: Repository, root: string, given: string | undefined) {

@@ -5,6 +5,7 @@ import type { TranscriptEvent } from "../../records/run.ts";
 import { withSkillReads } from "../transcript.ts";
 import type { Agent, AgentSession, AgentTask, Turn } from "./agent.ts";
 import { TOOLS, callTool } from "./built-in-tools.ts";
+import { withAnswer } from "./turn.ts";
 import { renderSystemPrompt, withInputs } from "./prompt.ts";
 
 const MAX_REPLY_TOKENS = 4096;
@@ -55,7 +56,7 @@ async function takeTurn(
   let lacks: string | null = null;
   // Only commands count against the turn's time, so that a slow model is no fault of the skill's.
   let seconds = task.seconds;
-  const ending = (end: Turn["end"], reason?: string): Turn => ({ events, end, reason, lacks });
+  const ending = (end: Turn["end"], reason?: string): Turn => ({ events: withAnswer(events), end, reason, lacks });
 
   for (let step = 1; step <= LIMITS.stepsPerTurn; step++) {
     const request = { system, messages: [...messages], tools, maxOutputTokens: MAX_REPLY_TOKENS };
@@ -89,6 +90,6 @@ async function takeTurn(
 }
 
 function describeTrouble({ refused, cutOff }: ModelReply): string | null {
-  if (refused) return "The model's provider refused to answer.";
+  if (refused) return "The model's provider refused or failed to answer.";
   return cutOff ? "The model's reply was cut off." : null;
 }

@@ -52,7 +52,7 @@ export async function startSession(program: NamedProgram, task: AgentTask): Prom
         if (call.end === "abandoned") return;
         if (isMain) turn.lastCall = call;
         if (isMain && call.end === "refused") stop(REFUSED);
-        if (call.end === "failed" && !isRejection(call)) stop(unavailable(call));
+        if (isMain && call.end === "failed" && !isRejection(call)) stop(unavailable(call));
       },
       failed: (error) => stop(error as Error),
     }));

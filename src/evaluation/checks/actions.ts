@@ -8,7 +8,7 @@ export function checkRan(check: Extract<Check, { kind: "ran" }>, events: readonl
     return event.type === "tool" && event.kind === "command" ? event.input : [];
   });
   const found = commands.find((command) => findMatch(check, command) !== null);
-  const why = found === undefined ? `No command matches /${check.pattern}/.` : `It ran ${quoted(found)}.`;
+  const why = found === undefined ? `No command matches "${check.pattern}".` : `It ran ${quoted(found)}.`;
   return { passed: (found !== undefined) !== check.negated, why };
 }
 

@@ -22,7 +22,7 @@ export function describeCheck(check: Check): string {
       return `Afterwards, \`${check.command.trim()}\` should exit with ${check.exitCode}${output}.`;
     }
     case "ran":
-      return `The agent should run ${check.negated ? "no" : "a"} command that matches /${check.pattern}/.`;
+      return `The agent should run ${check.negated ? "no" : "a"} command that matches "${check.pattern}".`;
     case "skill_loaded":
       return `The agent should ${check.negated ? "not " : ""}load ${check.name ?? "the skill"}.`;
     case "tool":
@@ -47,7 +47,7 @@ export function describeCheck(check: Check): string {
 
 function describeCall({ tools, input }: ToolCall): string {
   const tool = tools.length > 0 ? `a ${tools.join(" or ")} tool` : "tools";
-  return tool + input.map(({ pattern }) => ` on /${pattern}/`).join(" and");
+  return tool + input.map(({ pattern }) => ` on "${pattern}"`).join(" and");
 }
 
 function describeRange(min: number, max: number | null): string {

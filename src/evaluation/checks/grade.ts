@@ -62,7 +62,7 @@ async function examine(check: Exclude<Check, { kind: "rubric" }>, observed: Obse
     case "tool_order":
       return checkToolOrder(check, observed.events);
     case "changed":
-      return checkChanged(check, observed.changes);
+      return checkChanged(check, observed.changes, () => observed.workspace());
     case "at_most": {
       const used = check.measure === "steps" ? countSteps(observed.events) : observed[check.measure];
       return { passed: used <= check.count, why: `It took ${used} ${check.measure}.` };

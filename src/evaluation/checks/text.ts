@@ -20,7 +20,7 @@ export function checkText(check: TextCheck, raw: string, subject: string): Findi
     }
     case "matches": {
       const found = findMatch(check, text);
-      const why = found === null ? `does not match /${check.pattern}/` : `has ${quoted(found)}`;
+      const why = found === null ? `does not match "${check.pattern}"` : `has ${quoted(found)}`;
       return { passed: (found !== null) !== check.negated, why: `${subject} ${why}.` };
     }
     case "min_chars":

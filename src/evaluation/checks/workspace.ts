@@ -19,12 +19,22 @@ export async function checkFile(check: Extract<Check, { kind: "file" }>, workspa
     if (!bytes) return { passed: check.negated, why: `${path} is a link, or too large to read.` };
     return allOf(check.text.map((one) => checkText(one, String(bytes), path)));
   });
+  // What a file must not hold, none of them may.
+  const forbidden = check.negated ? [] : check.text.filter((one) => "negated" in one && one.negated);
+  const breach = allOf(
+    found.flatMap(([path, bytes]) => forbidden.map((one) => checkText(one, String(bytes ?? ""), path))),
+  );
+  if (!breach.passed) return breach;
   const { passed, why } = findings.find((one) => one.passed) ??
     findings[0] ?? { passed: false, why: `No file matches ${check.glob}.` };
   return { passed: passed !== check.negated, why };
 }
 
-export function checkChanged(check: Extract<Check, { kind: "changed" }>, changes: readonly WorkspaceChange[]): Finding {
+export async function checkChanged(
+  check: Extract<Check, { kind: "changed" }>,
+  changes: readonly WorkspaceChange[],
+  open: () => Promise<Workspace>,
+): Promise<Finding> {
   const isMatch = matcherOf(check.glob);
   const found = changes.find(
     ({ path, status, diff }) =>
@@ -36,15 +46,19 @@ export function checkChanged(check: Extract<Check, { kind: "changed" }>, changes
   if (!found && (isShortened || changes.length >= LIMITS.changesPerRun)) {
     return { passed: false, why: "It changed too much to tell." };
   }
+  // A mistyped path is never changed.
+  const isPlain = check.negated && !check.added && check.diff.length === 0 && !picomatch.scan(check.glob).isGlob;
+  if (!found && isPlain && ![...(await open()).files.keys()].some(isMatch))
+    return { passed: false, why: `There is no ${check.glob}. For a file that must not be made, use no_file.` };
   const why = found ? `It ${found.status} ${found.path}.` : `It ${check.added ? "added" : "changed"} no such file.`;
   return { passed: (found !== undefined) !== check.negated, why };
 }
 
-/** As in .gitignore, a glob with no slash matches in any folder. */
+/** As in .gitignore, a glob with no slash matches in any folder, and a folder stands for what it holds. */
 function matcherOf(glob: string): (path: string) => boolean {
-  const path = glob.replace(/^\.\//, "").replace(/\/$/, "/**");
-  const isAnywhere = !glob.includes("/") && picomatch.scan(glob).isGlob;
-  return picomatch(isAnywhere ? `**/${path}` : path, { dot: true });
+  const path = glob.replace(/^\.\/|\/$/g, "");
+  if (!picomatch.scan(glob).isGlob) return (name) => `${name}/`.startsWith(`${path}/`);
+  return picomatch(glob.includes("/") ? glob.replace(/^\.\//, "").replace(/\/$/, "/**") : `**/${path}`, { dot: true });
 }
 
 async function findFiles(glob: string, { sandbox, files }: Workspace): Promise<[string, Buffer | null][]> {

@@ -35,15 +35,23 @@ const requestSchema = z.object({
 const HOSTED_TOOL =
   /^(?:web_?(?:search|fetch)|mcp|code_?(?:execution|interpreter)|file_?search|google_?(?:search|maps)|url_?context)/i;
 
+/** An image or a document that the provider would fetch. Inside a text, these quotes are escaped and do not match. */
+const REMOTE_CONTENT =
+  /"(?:image_url|file_url|file_?uri)":"(?!data:)|"(?:image_url|source)":\{[^{}]{0,200}"url":"(?!data:)/i;
+
 /** Null for a body that is no request. A call without tools is on the side, such as for a title. */
 export function readRequest(body: string): { offersTools: boolean; usesHostedTool: boolean } | null {
-  const request = requestSchema.safeParse(parseJson(body)).data;
+  const parsed = parseJson(body);
+  const request = requestSchema.safeParse(parsed).data;
   if (!request) return null;
   const tools = [request, ...request.input].flatMap(({ tools }) => tools ?? []);
   const isHosted = tools.some((tool) => [tool.type ?? "", ...Object.keys(tool)].some((name) => HOSTED_TOOL.test(name)));
   return {
     offersTools: tools.length > 0,
-    usesHostedTool: isHosted || Boolean(request.mcp_servers ?? request.web_search_options),
+    usesHostedTool:
+      isHosted ||
+      REMOTE_CONTENT.test(JSON.stringify(parsed)) ||
+      Boolean(request.mcp_servers ?? request.web_search_options),
   };
 }
 

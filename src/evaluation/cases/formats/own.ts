@@ -32,6 +32,14 @@ function checksOf(expectation: Expectation): Check[] {
   return Object.keys(expectation).map((key) => {
     const text = String(expectation[key]);
     const negated = key.startsWith("not_");
+    // Read with its slashes, such a pattern would never match, and so would forbid nothing.
+    if (
+      (key === "not_ran" && /^\/.+\/[a-z]*$/.test(text)) ||
+      (key === "not_matches" && /^\/.+\/[gim]{1,3}$/.test(text))
+    )
+      return unsupported(
+        "a pattern between slashes. Leave them out and put flags first, as in (?i)push, or write the first as [/]",
+      );
     switch (key) {
       case "contains":
       case "not_contains":
@@ -60,7 +68,12 @@ function checksOf(expectation: Expectation): Check[] {
       case "unchanged":
         return changed(text, { negated: true });
       case "command":
-        return { kind: "command", command: text, exitCode: 0, output: [] };
+        return {
+          kind: "command",
+          command: text.trim().includes("\n") ? `set -e\n${text}` : text,
+          exitCode: 0,
+          output: [],
+        };
       case "ran":
       case "not_ran":
         return ran(text, negated);
