@@ -1,31 +1,45 @@
 import { spawn } from "node:child_process";
 import type { IncomingHttpHeaders } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { GIT_ENV } from "./bare.ts";
 import type { Answer, Call } from "./routing.ts";
 
-/** Runs `git http-backend`, a CGI program, for the part of the URL after `.git`. */
+/** In protocol 2 the first reply lists no ref, so it is the same for every repository here. */
+let capabilities: Promise<Buffer> | undefined;
+
+/**
+ * Git's smart HTTP, for the part of the URL after `.git`. `git http-backend` would do it with two more processes for
+ * each request, and the tests make thousands.
+ */
 export async function serveGit(dir: string, path: string, call: Call, headers: IncomingHttpHeaders): Promise<Answer> {
-  const backend = spawn("git", ["http-backend"], {
-    stdio: ["pipe", "pipe", "ignore"],
-    env: {
-      ...GIT_ENV,
-      GIT_PROJECT_ROOT: dir,
-      GIT_HTTP_EXPORT_ALL: "1",
-      GIT_PROTOCOL: headers["git-protocol"]?.toString(),
-      PATH_INFO: path,
-      QUERY_STRING: call.url.search.slice(1),
-      REQUEST_METHOD: call.method,
-      REMOTE_USER: call.login,
-      CONTENT_TYPE: headers["content-type"],
-      HTTP_CONTENT_ENCODING: headers["content-encoding"],
-    },
+  const isGreeting = call.method === "GET";
+  const service = isGreeting ? call.url.searchParams.get("service") : path.slice(1);
+  if (service !== "git-upload-pack" && service !== "git-receive-pack") return { status: 404, body: Buffer.alloc(0) };
+  const GIT_PROTOCOL = headers["git-protocol"]?.toString();
+  const run = (input: Buffer, ...more: string[]) => {
+    const child = spawn("git", [service.slice(4), "--stateless-rpc", ...more, dir], {
+      stdio: ["pipe", "pipe", "ignore"],
+      env: { ...GIT_ENV, GIT_PROTOCOL },
+    });
+    // It may refuse before it has read its input; its reply says why.
+    child.stdin.on("error", () => undefined).end(input);
+    return buffer(child.stdout);
+  };
+  const reply = (kind: string, body: Buffer) => ({
+    status: 200,
+    headers: { "content-type": `application/x-${service}-${kind}` },
+    body,
   });
-  // The backend may refuse before it has read its input; its reply says why.
-  backend.stdin.on("error", () => undefined).end(call.body);
-  const output = await buffer(backend.stdout);
-  const end = output.indexOf("\r\n\r\n");
-  const lines = output.subarray(0, end).toString().split("\r\n");
-  const { Status = "200", ...rest } = Object.fromEntries(lines.map((line) => line.split(": ") as [string, string]));
-  return { status: parseInt(Status), headers: rest, body: output.subarray(end + 4) };
+  if (!isGreeting)
+    return reply("result", await run(headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body));
+
+  const advertise = () => run(Buffer.alloc(0), "--advertise-refs");
+  if (service === "git-upload-pack" && GIT_PROTOCOL === "version=2")
+    return reply("advertisement", await (capabilities ??= advertise()));
+  const title = `# service=${service}\n`;
+  return reply(
+    "advertisement",
+    Buffer.concat([Buffer.from(`${(title.length + 4).toString(16).padStart(4, "0")}${title}0000`), await advertise()]),
+  );
 }
