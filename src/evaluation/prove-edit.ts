@@ -9,6 +9,8 @@ import { testEdit } from "./verdict/decide.ts";
 
 /** Of the drafts that an edit fixed, so many are kept to guard it. Each costs every later evaluation a few runs. */
 const FIXES_KEPT = 2;
+/** Four wins come by luck one time in 16, so a test on fewer cases cannot pass, and spends no error. */
+const FEWEST_WINS = 5;
 
 interface EditInput {
   before: Version;
@@ -43,7 +45,8 @@ export async function proveEdit(context: EvaluationContext, input: EditInput): P
   if (!first.lacksGain || !hasOther) return first.proof;
   // The suite may miss what the drafts show, and drafts may miss what it shows. Stored runs are not paid for again,
   // and a second test gets only the error of a much later attempt, so that two looks are little likelier to be lucky.
-  const late = first.proof.runs === 0 ? { attempt, attempts } : { attempt: attempts + 3, attempts: attempts + 3 };
+  const couldPass = first.proof.runs > 0 && first.proof.cases.filter(({ held_out }) => held_out).length >= FEWEST_WINS;
+  const late = !couldPass ? { attempt, attempts } : { attempt: attempts + 3, attempts: attempts + 3 };
   const second = await attemptProof(context, { ...input, ...late, draft: suiteFirst ? draft : undefined });
   const saysMore = !second.lacksGain || second.cause === "too_few" || first.proof.runs === 0;
   return saysMore ? second.proof : first.proof;
