@@ -1,14 +1,22 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+/** These start few processes, so they can share a worker and load the source once. A large worker forks slowly. */
+const IN_MEMORY = [
+  "test/{feedback,models,policy,roles,skills,text}/*.test.ts",
+  "test/evaluation/{agents-events,cases*,examiner,formats*,supplied,verdict}.test.ts",
+];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     globalSetup: ["test/support/skipped.ts"],
-    setupFiles: ["test/support/setup.ts"],
     // Most tests wait on git, so more workers than cores is faster.
     maxWorkers: Math.max(3, availableParallelism()),
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    projects: [
+      { name: "git", include: ["test/**/*.test.ts"], exclude: IN_MEMORY },
+      { name: "memory", include: IN_MEMORY, isolate: false },
+    ].map((project) => ({
+      test: { ...project, setupFiles: ["test/support/setup.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+    })),
   },
 });
