@@ -1,5 +1,4 @@
-import { accessSync, appendFileSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { config as configureZod } from "zod";
 import { readEntry } from "../evaluation/contents.ts";
 import { metered, modelsOf, type EvaluationContext } from "../evaluation/context.ts";
@@ -13,7 +12,7 @@ import { Budget } from "../models/budget.ts";
 import type { Spend } from "../models/model.ts";
 import { readOperator } from "../projects/operator.ts";
 import { readConfig } from "../records/config.ts";
-import { SkillmendError, messageOf } from "../records/errors.ts";
+import { SkillmendError } from "../records/errors.ts";
 import { selectSkills } from "../skills/catalog.ts";
 import type { Globals } from "./session.ts";
 import { printProgress } from "./terminal.ts";
@@ -57,21 +56,4 @@ export async function printEstimate(
 
 export function describeSpend({ calls, tokens }: Spend): string {
   return tokens > 0 ? `${counted(calls, "call")} and ${counted(tokens, "token")}` : counted(calls, "call");
-}
-
-/** Call it with no text before the runs, so that a wrong path is not found out after they are paid for. */
-export function writeReport(path: string | undefined, render?: () => string): void {
-  if (path === undefined) return;
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    if (render) writeFileSync(path, render());
-    else if (existsSync(path)) appendFileSync(path, "");
-    else accessSync(dirname(path), constants.W_OK);
-  } catch (error) {
-    throw new SkillmendError(
-      "no_file",
-      `${path} cannot be written (${messageOf(error).split(",")[0]}).`,
-      "Check its path.",
-    );
-  }
 }

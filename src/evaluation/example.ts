@@ -1,4 +1,4 @@
-import type { Example, Run } from "../records/run.ts";
+import { passRateOf, type Example, type Run } from "../records/run.ts";
 import type { Row } from "./experiment.ts";
 
 /**
@@ -11,7 +11,7 @@ export function chooseExample(rows: readonly Row[], blamed: Row | undefined): Ex
     const example = { case: id, before: typical(before, !!blamed), after: typical(after, !blamed) };
     const rank = [
       heldOut,
-      rateOf(after) - rateOf(before),
+      passRateOf(after) - passRateOf(before),
       aimed,
       !example.after.passed,
       -JSON.stringify(example).length,
@@ -22,11 +22,7 @@ export function chooseExample(rows: readonly Row[], blamed: Row | undefined): Ex
   return shown.sort((a, b) => byRank(a.rank, b.rank))[0]?.example ?? null;
 }
 
-function rateOf(runs: Run[]): number {
-  return runs.filter(({ passed }) => passed).length / runs.length;
-}
-
 function typical(runs: Run[], onTie: boolean): Run {
-  const usually = rateOf(runs) === 0.5 ? onTie : rateOf(runs) > 0.5;
+  const usually = passRateOf(runs) === 0.5 ? onTie : passRateOf(runs) > 0.5;
   return runs.find(({ passed }) => passed === usually)!;
 }

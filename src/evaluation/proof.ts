@@ -4,6 +4,7 @@ import { redact } from "../text/redact.ts";
 import { chooseExample } from "./example.ts";
 import type { Experiment } from "./experiment.ts";
 import type { Finding } from "./run-experiment.ts";
+import { countPasses } from "./verdict/runs.ts";
 
 /** A comparison with its telling case, whose runs never enter the ledger. */
 export interface Proof extends Comparison {
@@ -34,5 +35,5 @@ export async function proofOf({ rows, notRun }: Experiment, finding: Finding): P
 }
 
 function tallyOf(results: boolean[]): Tally {
-  return { passes: results.filter(Boolean).length, runs: results.length };
+  return { passes: countPasses(results), runs: results.length };
 }

@@ -1,5 +1,6 @@
 import type { Experiment, Row } from "./experiment.ts";
 import type { Verdict } from "./verdict/decide.ts";
+import { countPasses } from "./verdict/runs.ts";
 
 const NAMED = 3;
 
@@ -46,10 +47,10 @@ function count(rows: Row[]): string {
 }
 
 function rateOf(results: boolean[]): number {
-  return results.filter(Boolean).length / results.length;
+  return countPasses(results) / results.length;
 }
 
 function renderScores(rows: Row[]): string {
-  const score = (results: boolean[]) => `${results.filter(Boolean).length}/${results.length}`;
+  const score = (results: boolean[]) => `${countPasses(results)}/${results.length}`;
   return `${score(rows.flatMap((row) => row.before))} runs passed before, ${score(rows.flatMap((row) => row.after))} after`;
 }

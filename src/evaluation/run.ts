@@ -125,7 +125,7 @@ async function converse(
 
 /** An agent may work without a word, unless its answer is what the case checks. */
 function isSilent(each: Case, { events, changes }: Pick<Run, "events" | "changes">): boolean {
-  if (answerOf(events) || each.checks.length + Number(each.trigger !== null) === 0) return false;
+  if (answerOf(events) || checksOf(each).length === 0) return false;
   const isAction = ({ type }: TranscriptEvent) =>
     type === "tool" || type === "stub" || (type === "skill" && loadingOf(each) !== "told");
   return each.checks.some(isTextCheck) || (changes.length === 0 && !events.some(isAction));

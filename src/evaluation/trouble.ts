@@ -15,11 +15,6 @@ const TRIES = 4;
 /** More drafts than this with no result are the provider's trouble, not theirs. */
 const DRAFTS_EXCUSED = 3;
 
-interface Rate {
-  tried: number;
-  troubled: number;
-}
-
 /** A finding that ends an experiment before its test does. */
 export class Interruption extends Error {
   readonly finding: Finding;
@@ -32,10 +27,12 @@ export class Interruption extends Error {
 
 /** Making a run again hides trouble that comes only now and then, so a pass is held where the edit has far more of it. */
 export function describeExcessTrouble(context: EvaluationContext, { skills }: Experiment): string | null {
-  const [before, after] = (["before", "after"] as const).map((arm) => {
-    const tried = runsOf(context, skills).filter((kept) => kept.arm === arm && kept.run.end !== "not_run");
+  const runs = runsOf(context, skills);
+  const countOn = (arm: Arm) => {
+    const tried = runs.filter((kept) => kept.arm === arm && kept.run.end !== "not_run");
     return { tried: tried.length, troubled: tried.filter(({ run }) => run.end !== "done").length };
-  }) as [Rate, Rate];
+  };
+  const [before, after] = [countOn("before"), countOn("after")];
   if (after.troubled < TRIES || after.troubled / after.tried <= (3 * before.troubled + 1) / (before.tried + 1))
     return null;
   return `With the edit, ${after.troubled} of ${after.tried} runs crashed, ran out of time or got no reply, against ${before.troubled} of ${before.tried} before.`;

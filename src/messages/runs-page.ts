@@ -1,4 +1,4 @@
-import type { KeptRun, Run, TranscriptEvent } from "../records/run.ts";
+import { countPassed, passRateOf, type KeptRun, type Run, type TranscriptEvent } from "../records/run.ts";
 import { Markup, markup } from "./markup.ts";
 import { brief, describeOutcome, requestOf } from "./steps.ts";
 import { counted, grouped } from "./text.ts";
@@ -46,10 +46,9 @@ function renderSection({ skill, result, columns, runs, notRun }: PageSection): M
     if (!byCase.has(id)) byCase.set(id, { before: [], after: [] });
     byCase.get(id)![arm].push(run);
   }
-  const rate = (some: Run[]) => some.filter(({ passed }) => passed).length / some.length;
   // What changed, or still fails, comes first.
   const interest = ({ before, after }: Record<KeptRun["arm"], Run[]>) =>
-    2 * Math.abs(rate(after) - rate(before) || 0) + (1 - rate(after) || 0);
+    2 * Math.abs(passRateOf(after) - passRateOf(before) || 0) + (1 - passRateOf(after) || 0);
   const cases = [...byCase]
     .sort(([, a], [, b]) => interest(b) - interest(a))
     .map(([id, sides], place) => {
@@ -64,7 +63,7 @@ function renderSection({ skill, result, columns, runs, notRun }: PageSection): M
 
 function renderCase(id: string, sides: { title: string; runs: Run[] }[], isOpen: boolean): Markup {
   const tallies = sides.map(({ title, runs }) => {
-    const passes = runs.filter(({ passed }) => passed).length;
+    const passes = countPassed(runs);
     if (runs.length === 0) return markup`<span class="dim">${title}: not run</span>`;
     return markup`<span class="${passes === runs.length ? "passed" : "failed"}">${title}: ${passes} of ${runs.length} passed</span>`;
   });

@@ -53,6 +53,15 @@ const runSchema = z.object({
 });
 export type Run = z.infer<typeof runSchema>;
 
+export function countPassed(runs: Run[]): number {
+  return runs.filter(({ passed }) => passed).length;
+}
+
+/** Not a number where there are no runs. */
+export function passRateOf(runs: Run[]): number {
+  return countPassed(runs) / runs.length;
+}
+
 /** The one case that best shows a comparison's result, with a run of each version. */
 export const exampleSchema = z.object({ case: z.string(), before: runSchema, after: runSchema });
 export type Example = z.infer<typeof exampleSchema>;

@@ -16,7 +16,8 @@ import type { Run } from "../../records/run.ts";
 import { findSkills } from "../../skills/catalog.ts";
 import { redactRun } from "../../text/redact-run.ts";
 import { maskCredentials } from "../../text/redact.ts";
-import { describeSpend, openContext, openWorkingTree, printEstimate, writeReport } from "../case-runs.ts";
+import { describeSpend, openContext, openWorkingTree, printEstimate } from "../case-runs.ts";
+import { writeReport } from "../report-file.ts";
 import type { Globals } from "../session.ts";
 import { paint, print, printJson, printProgress, printable } from "../terminal.ts";
 

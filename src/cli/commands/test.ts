@@ -5,10 +5,11 @@ import { renderRunsPage, type PageSection } from "../../messages/runs-page.ts";
 import { brief, decidingChecks, requestOf, summariseRun } from "../../messages/steps.ts";
 import { counted } from "../../messages/text.ts";
 import { SkillmendError } from "../../records/errors.ts";
-import type { Run } from "../../records/run.ts";
+import { countPassed, type Run } from "../../records/run.ts";
 import { redactRun } from "../../text/redact-run.ts";
 import { maskCredentials } from "../../text/redact.ts";
-import { describeSpend, openContext, openWorkingTree, printEstimate, writeReport } from "../case-runs.ts";
+import { describeSpend, openContext, openWorkingTree, printEstimate } from "../case-runs.ts";
+import { writeReport } from "../report-file.ts";
 import type { Globals } from "../session.ts";
 import { paint, print, printJson, printProgress, printable } from "../terminal.ts";
 
@@ -101,7 +102,7 @@ async function masked(one: TestedCase): Promise<TestedCase> {
 
 function nameOf({ skill, id, status, runs, baseline }: TestedCase): string {
   if (status === "not_run") return `${skill}: ${id}`;
-  const tally = (some: Run[]) => `${some.filter(({ passed }) => passed).length} of ${some.length}`;
+  const tally = (some: Run[]) => `${countPassed(some)} of ${some.length}`;
   const notes = [
     (runs.length > 1 || baseline) && `${tally(runs)} passed`,
     baseline && `${tally(baseline)} without the skill`,

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { asData } from "../../models/ask.ts";
+import type { Message } from "../../models/model.ts";
 import { LIMITS } from "../../records/limits.ts";
 import { SKILL_FOLDERS, type AgentTask } from "./agent.ts";
 
@@ -44,4 +45,11 @@ export function withInputs(prompt: string, inputs: AgentTask["inputs"]): string 
     return `${name}:\n${asData("file", String(bytes))}`;
   });
   return [prompt, ...shown].join("\n\n");
+}
+
+/** For an agent that does not remember the earlier turns, the last one carries them with it. */
+export function renderConversation(messages: Message[]): string {
+  if (messages.length === 1) return messages[0]!.content;
+  const turns = messages.map(({ role, content }) => asData(role, content));
+  return ["You are the assistant in this conversation. Write only your next reply.", ...turns].join("\n\n");
 }

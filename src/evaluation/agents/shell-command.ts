@@ -1,10 +1,10 @@
-import { asData } from "../../models/ask.ts";
 import type { Message } from "../../models/model.ts";
 import { LIMITS } from "../../records/limits.ts";
 import { runProcess, type Outcome } from "../sandboxes/process.ts";
 import type { AgentSession, AgentTask, Turn } from "./agent.ts";
 import { hostEnvironment, refuseUnsafeWorkspace } from "./host.ts";
 import { logWords } from "./log.ts";
+import { renderConversation } from "./prompt.ts";
 
 const ONE_CALL = { calls: 1, tokens: 0 };
 const NOT_FOUND = 127;
@@ -25,7 +25,7 @@ export async function startShellCommand(
     // No character takes more than three bytes for each of its units.
     const options = {
       folder,
-      input: renderPrompt(messages),
+      input: renderConversation(messages),
       seconds: task.seconds,
       maxBytes: 3 * LIMITS.answerCharacters,
     };
@@ -53,11 +53,4 @@ function describeFailure({ stdout, exitCode, timedOut }: Outcome, seconds: numbe
   if (exitCode === NOT_FOUND)
     return `exited with ${exitCode}. It starts in a scratch folder, so give a script its absolute path`;
   return exitCode === 0 ? null : `exited with ${exitCode}`;
-}
-
-/** The command keeps no state, so a later turn carries the conversation with it. */
-function renderPrompt(messages: Message[]): string {
-  if (messages.length === 1) return messages[0]!.content;
-  const turns = messages.map(({ role, content }) => asData(role, content));
-  return ["You are the assistant in this conversation. Write only your next reply.", ...turns].join("\n\n");
 }

@@ -1,3 +1,4 @@
+import { renderConversation } from "../../evaluation/agents/prompt.ts";
 import type { Case } from "../../evaluation/cases/case.ts";
 import type { EvaluationContext, Version } from "../../evaluation/context.ts";
 import { runCase, type NextTurn } from "../../evaluation/run.ts";
@@ -5,7 +6,7 @@ import { readSkillSet } from "../../evaluation/skill-set.ts";
 import { answerOf } from "../../evaluation/transcript.ts";
 import { saveTrial } from "../../ledger/trials.ts";
 import { describeAction } from "../../messages/steps.ts";
-import { asData } from "../../models/ask.ts";
+import type { Message } from "../../models/model.ts";
 import { decideTurns, scheduleOf, type Session } from "../../policy/trial-schedule.ts";
 import type { Pass } from "../../reconcile/pass.ts";
 import { readShelf, shelve, transcriptName } from "../../reconcile/trials/shelf.ts";
@@ -97,10 +98,9 @@ async function turnOf(user: string, events: TranscriptEvent[]): Promise<Transcri
 
 /** A conversation that was interrupted has lost its agent and its workspace, so the new one is told what was said. */
 function withHistory(turns: Transcript["turns"], message: string): string {
-  const said = turns.flatMap(({ user, agent }) => [asData("user", user), asData("assistant", agent)]);
-  return [
-    "You are the assistant in this conversation. Write only your next reply.",
-    ...said,
-    asData("user", message),
-  ].join("\n\n");
+  const said = turns.flatMap(({ user, agent }): Message[] => [
+    { role: "user", content: user },
+    { role: "assistant", content: agent },
+  ]);
+  return renderConversation([...said, { role: "user", content: message }]);
 }
