@@ -44,7 +44,7 @@ export async function criticise(site: Site, submission: Submission): Promise<Cri
 
   const risk = highest(riskSchema.options, assessment.risk, claimed.risk, beyond.length > 0 ? "high" : "low");
   const raised = beyond.length > 0 ? "changes more than the skill's Markdown" : "is rated higher by a model";
-  const known = [await tree.read(skill.entry), ...edits.map(({ before }) => before ?? "")].join("\n");
+  const known = [entry.text, ...edits.map(({ before }) => before ?? "")].join("\n");
   const facts = {
     risk,
     changedLines: assessment.changedLines,
