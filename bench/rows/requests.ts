@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { LoggedRequest } from "../../test/support/github/github.ts";
 import { startModelServer } from "../../test/support/model-server.ts";
 import { HELPFUL, MIGRATION } from "../../test/support/script.ts";
+import { ANALYSIS, FORM, SCRIPT } from "../../test/trials/support.ts";
 import { using } from "../entry-points/entry-point.ts";
 import { openAction, openApp, type Hosted } from "../entry-points/hosted.ts";
 import { until } from "../entry-points/server.ts";
@@ -25,6 +26,11 @@ export async function requests(): Promise<string> {
     "Action, by the rules": await using(openAction(SMALL), byRules),
     "Action, evaluated": await using(openAction(SMALL, model.env), byModel),
   };
+  const trialModel = await startModelServer({ ...SCRIPT, analyst: () => ({ ...ANALYSIS, findings: [] }) });
+  const trials = {
+    App: await using(openApp(SMALL, trialModel.env), countTrial),
+    Action: await using(openAction(SMALL, trialModel.env), countTrial),
+  };
   const sweeps = { App: await countAppSweep(model), Action: await countActionSweep(model) };
 
   const pullTable = section(
@@ -41,9 +47,15 @@ export async function requests(): Promise<string> {
       pull.dashboard,
       pull.commentWrites,
       outcome(`${pull.comments} of 1`, pull.comments === 1),
-      pull.pushes,
+      outcome(`${pull.pushes} of at most 3`, pull.pushes <= 3),
       `${pull.reads} (${pull.unchanged})`,
     ]),
+  );
+  const trialTable = section(
+    "Pushes for one trial",
+    "Each step answers one act of a person. The first conversation is due at approval, and `/skillmend run now` holds the other two.",
+    ["Through", "Request to plan", "Approval to conversation", "The rest, to the report", "All"],
+    Object.entries(trials).map(([name, steps]) => [name, ...steps, steps.reduce((sum, pushes) => sum + pushes)]),
   );
   const sweepTable = section(
     "A sweep of an idle repository",
@@ -61,7 +73,7 @@ export async function requests(): Promise<string> {
       git,
     ]),
   );
-  return [pullTable, sweepTable, renderCapacity(sweeps.App, pulls["App, evaluated"])].join("\n\n");
+  return [pullTable, trialTable, sweepTable, renderCapacity(sweeps.App, pulls["App, evaluated"])].join("\n\n");
 }
 
 function tally(all: LoggedRequest[]) {
@@ -89,6 +101,28 @@ async function countPull({ github, repo, submit }: Hosted, report: Report, verdi
   const counts = tally(github.requests);
   const own = counts.writes - dashboard - commentWrites;
   return { ...counts, ms, own, dashboard, commentWrites, comments: repo.comments(issue).length };
+}
+
+async function countTrial({ github, repo, answer }: Hosted): Promise<number[]> {
+  async function countPushes(event: string): Promise<number> {
+    github.requests = [];
+    await answer(event);
+    return tally(github.requests).pushes;
+  }
+  const { number } = repo.openIssue({ title: "A trial", body: FORM, author: "maintainer" });
+  const planning = await countPushes("issues");
+  repo.mergePull(repo.pulls[0]?.number ?? NaN, "squash");
+  const approving = await countPushes("pull_request");
+  repo.comment(number, "maintainer", "/skillmend run now");
+  const holding = await countPushes("issue_comment");
+  assert.match(
+    repo
+      .comments(number)
+      .map(({ body }) => body)
+      .join(),
+    /3 of 3 conversations/,
+  );
+  return [planning, approving, holding];
 }
 
 type Model = Awaited<ReturnType<typeof startModelServer>>;

@@ -1,4 +1,5 @@
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { MemoryQueue } from "./queue/memory.ts";
 import type { Perform, Queue } from "./queue/queue.ts";
 import type { Environment } from "../engine/projects/operator.ts";
@@ -16,11 +17,13 @@ export type Role = "serve" | "worker";
 export interface Service {
   /** A worker listens, for its health endpoint, only if it is given a PORT. */
   port: number | undefined;
-  /** Resolves to whether the running tasks ended in time. What was cut short is done again after a restart. */
+  /** Resolves to whether the running tasks ended in time. What was cut short goes on after a restart. */
   stop(): Promise<boolean>;
 }
 
 const DEFAULT_PORT = 3000;
+/** With the default wait before it, this fits the 30 seconds that supervisors usually give. */
+const INTERRUPT_MILLISECONDS = 4500;
 
 export async function startService(
   role: Role,
@@ -57,11 +60,13 @@ export async function startService(
   async function stop(): Promise<boolean> {
     log("info", "Stopping");
     stopping.abort();
+    runner.drain();
     server?.close();
     const isClean = await new Promise<boolean>((resolve, reject) => {
       setTimeout(resolve, settings.SKILLMEND_SHUTDOWN_SECONDS * 1000, false).unref();
       queue.stop().then(() => resolve(true), reject);
     });
+    if (!isClean) await Promise.race([runner.interrupt(), sleep(INTERRUPT_MILLISECONDS, null, { ref: false })]);
     server?.closeAllConnections();
     runner.close();
     log(isClean ? "info" : "warn", isClean ? "Stopped" : "Stopped before every task had ended");

@@ -13,8 +13,14 @@ import type { Resident } from "./tasks.ts";
 
 export interface TaskRunner {
   perform: Perform;
+  /** Running tasks start no further job. */
+  drain(): void;
+  /** Publishes what the running jobs have so far. */
+  interrupt(): Promise<void>;
   close(): void;
 }
+
+type Order = Task | "drain" | "interrupt";
 
 const TIDY_MILLISECONDS = 300_000;
 
@@ -34,7 +40,12 @@ export async function openTaskRunner(env: Environment, write: (line: string) => 
   const tidy = setInterval(() => {
     Promise.all([touch(folder), cache.trim()]).catch((error) => log("error", "The cache failed", fieldsOf(error)));
   }, TIDY_MILLISECONDS).unref();
-  return { perform: (task) => tasks.perform(task), close: () => clearInterval(tidy) };
+  return {
+    perform: (task) => tasks.perform(task),
+    drain: () => tasks.drain(),
+    interrupt: () => tasks.interrupt(),
+    close: () => clearInterval(tidy),
+  };
 }
 
 /**
@@ -56,8 +67,12 @@ export async function forkTaskRunner(): Promise<TaskRunner> {
     waiting.get(id)?.(following);
     waiting.delete(id);
   });
+  const send = (order: Order) =>
+    new Promise<Task[]>((resolve) => waiting.set(++lastId, resolve) && child.send({ id: lastId, order }));
   return {
-    perform: (task) => new Promise((resolve) => waiting.set(++lastId, resolve) && child.send({ id: lastId, task })),
+    perform: send,
+    drain: () => void send("drain"),
+    interrupt: async () => void (await send("interrupt")),
     close: () => child.off("exit", die).disconnect(),
   };
 }
@@ -67,9 +82,10 @@ export async function serveTasks(): Promise<void> {
   process.on("disconnect", () => process.exit());
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => undefined);
   try {
-    const { perform } = await openTaskRunner(process.env, (line) => process.stdout.write(line));
-    process.on("message", ({ id, task }: { id: number; task: Task }) => {
-      void perform(task).then((following) => process.send?.({ id, following }));
+    const runner = await openTaskRunner(process.env, (line) => process.stdout.write(line));
+    process.on("message", ({ id, order }: { id: number; order: Order }) => {
+      const work = typeof order === "string" ? runner[order]() : runner.perform(order);
+      void Promise.resolve(work).then((following) => process.send?.({ id, following }));
     });
     setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     process.send?.("ready");

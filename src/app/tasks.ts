@@ -1,7 +1,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { SkillmendError, hasCode, messageOf } from "../base/errors.ts";
 import { idOf } from "../base/ids.ts";
-import { runJob } from "../engine/jobs/run.ts";
+import { runChain } from "../engine/jobs/chain.ts";
+import { Unpublished } from "../engine/jobs/unpublished.ts";
 import { reconcile } from "../engine/pass.ts";
 import type { Operator } from "../engine/project.ts";
 import { openGitHubProject, type GitHubProject } from "../engine/projects/github.ts";
@@ -39,7 +40,21 @@ export class Tasks {
   readonly #setbacks = new Map<number, unknown>();
   readonly #quiet = new QuietRepositories();
 
+  /** Of the work tasks that are running. */
+  readonly #unpublished = new Set<Unpublished>();
+  #isDraining = false;
+
   constructor(private readonly parts: Parts) {}
+
+  /** Running tasks start no further job. */
+  drain(): void {
+    this.#isDraining = true;
+  }
+
+  /** Publishes what the running jobs have so far. */
+  async interrupt(): Promise<void> {
+    await Promise.allSettled([...this.#unpublished].map((one) => one.stop()));
+  }
 
   async perform(task: Task): Promise<Task[]> {
     return (await this.#attempt(task)).map((next) => ({ ...next, follows: true }));
@@ -84,16 +99,35 @@ export class Tasks {
   /** A queued job could be out of date by its turn, so a dry run names the one that is due now, in any process. */
   async #work({ target, sweep }: Task, resident: Resident): Promise<Task[]> {
     const next: Task = { kind: "pass", target, sweep };
-    const pass = await resident.inTurn(() => reconcile(resident.project, { sweep, dryRun: true }));
-    // The job would publish these records too, and only a pass may.
+    const { project, inTurn } = resident;
+    const unpublished = await Unpublished.open(project);
+    const pass = await inTurn(() => reconcile(project, { sweep, dryRun: true }));
+    // A dry run's commits are not the real ones, so the job must not build on them.
     if (pass.ledger.hasStaged) return [next];
-    const [job] = pass.jobs;
-    if (!job) return [];
-    const { stoppedBy } = await runJob(pass, job);
-    // Only the code, since a model's error can quote the feedback.
-    if (stoppedBy) this.parts.log("warn", "Job stopped", { repository: target.fullName, code: stoppedBy.code });
-    const isRepeat = resident.lastJob === job.key;
-    resident.lastJob = stoppedBy ? undefined : job.key;
+    const [first] = pass.jobs;
+    // What an earlier process left may just have been published.
+    if (!first) return unpublished.hasRecovered ? [next] : [];
+    const tried = new Set<string>();
+    let isRepeat = false;
+    this.#unpublished.add(unpublished);
+    try {
+      await runChain(pass, first, {
+        unpublished,
+        // Only a pass task writes to the forge, since one may be running in another process.
+        look: (request) => inTurn(() => reconcile(project, { ...request, sweep, gitOnly: true })),
+        chooseNext: (jobs) => (this.#isDraining ? undefined : jobs.find(({ key }) => !tried.has(key))),
+        onJobDone: ({ key }, { stoppedBy }) => {
+          // Only the code, since a model's error can quote the feedback.
+          if (stoppedBy) this.parts.log("warn", "Job stopped", { repository: target.fullName, code: stoppedBy.code });
+          tried.add(key);
+          if (key !== first.key) return;
+          isRepeat = resident.lastJob === key;
+          resident.lastJob = stoppedBy ? undefined : key;
+        },
+      });
+    } finally {
+      await unpublished.publish().finally(() => this.#unpublished.delete(unpublished));
+    }
     return [isRepeat ? { ...next, notBefore: Date.now() + FRUITLESS_MILLISECONDS } : next];
   }
 

@@ -14,7 +14,7 @@ import { readTemplate } from "./read/template.ts";
 type Writing = Reading & { config?: Config };
 
 /** Stages a record or a branch move. Nothing reaches git before the ledger is published. */
-export function stage({ ledger, branches }: Reading, step: Step): void {
+export function stage({ ledger, branches }: Pick<Reading, "ledger" | "branches">, step: Step): void {
   if (step.do === "record") ledger.add(step.kind, step.subject, step.content as Content<Kind>, step.envelope);
   if (step.do !== "move") return;
   const { branch, from, to } = step;

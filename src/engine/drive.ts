@@ -3,26 +3,38 @@ import { utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../plan/steps.ts";
+import { publishingOnSignal } from "./jobs/signals.ts";
+import { Unpublished } from "./jobs/unpublished.ts";
 import { reconcile, type PassRequest, type PassResult } from "./pass.ts";
 import { runnerOf, type Project } from "./project.ts";
 
 /** Takes a project as far as it can go, for an entry point that can wait: a pass, then one job, until none is left. */
 export function drive(project: Project, request: PassRequest, isWanted: (job: Job) => boolean = () => true) {
   const { operator, now } = project;
+  if (request.dryRun) return reconcile(project, request);
+  const tried = new Set<string>();
+  const chooseNext = (jobs: Job[]) =>
+    operator.deadline && now() >= operator.deadline
+      ? undefined
+      : jobs.find((one) => !tried.has(one.key) && isWanted(one));
+
   async function work(): Promise<PassResult> {
+    const unpublished = await Unpublished.open(project);
     let pass = await reconcile(project, request);
     const { replies, touched } = pass;
-    const tried = new Set<string>();
-    for (;;) {
-      const job = request.dryRun ? undefined : pass.jobs.find((one) => !tried.has(one.key) && isWanted(one));
-      if (!job || (operator.deadline && now() >= operator.deadline)) return { ...pass, replies, touched };
-      tried.add(job.key);
-      await (await import("./jobs/run.ts")).runJob(pass, job);
-      pass = await reconcile(project, { ...request, commands: [], steps: [] });
-      for (const id of pass.touched) touched.add(id);
+    const look = async (more: PassRequest) => {
+      const result = await reconcile(project, { ...request, commands: [], steps: [], ...more });
+      for (const id of result.touched) touched.add(id);
+      return result;
+    };
+    const chain = { unpublished, look, chooseNext, onJobDone: ({ key }: Job) => void tried.add(key) };
+    for (let job; (job = chooseNext(pass.jobs)) && !unpublished.isStopped;) {
+      const { runChain } = await import("./jobs/chain.ts");
+      pass = await publishingOnSignal(unpublished, runChain.bind(null, pass, job, chain));
     }
+    return { ...pass, replies, touched };
   }
-  return request.dryRun || !runnerOf(operator) ? work() : inTurn(project, work);
+  return runnerOf(operator) ? inTurn(project, work) : work();
 }
 
 const HEARTBEAT_MS = 10_000;

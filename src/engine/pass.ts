@@ -6,6 +6,7 @@ import { syncReviews } from "../plan/reviews.ts";
 import type { PassOptions } from "../plan/snapshot.ts";
 import type { Job, Plan, Step } from "../plan/steps.ts";
 import { write } from "./apply.ts";
+import type { Unpublished } from "./jobs/unpublished.ts";
 import type { Project } from "./project.ts";
 import { assumeFiled, readFacts, type Context, type Observation } from "./read/facts.ts";
 import { readPersonsPulls } from "./read/pulls.ts";
@@ -21,6 +22,12 @@ export interface PassRequest extends PassOptions, Omit<Scope, "jobKeys"> {
   steps?: Plan;
   /** Runs before anything is written. */
   prepare?: (seen: Observation) => Promise<void>;
+  /** The results of jobs, which go out with this pass's push. */
+  unpublished?: Unpublished;
+  /** Asked if the pass has decided nothing. If the caller goes on with one of these jobs, nothing is written yet. */
+  goesOn?: (jobs: Job[]) => boolean;
+  /** Push, and leave the forge to a later pass. */
+  gitOnly?: boolean;
 }
 
 /** The last snapshot of a pass, and what came of it. */
@@ -50,21 +57,27 @@ export async function reconcile(project: Project, given: PassRequest = {}): Prom
     let seen: Observation | undefined;
     try {
       seen = await observe(project, request);
+      const confirm = request.unpublished?.stageOn(seen);
       const round = new Round({ ...seen, immovable: new Set([...seen.immovable, ...refused]) }, request);
       const { jobs, stalled } = await round.plan();
       const { ledger } = round.seen;
       for (const id of [...ledger.stagedSubjects("receipts"), ...ledger.stagedSubjects("states")])
         whole.touched.add(id);
-      if (!request.dryRun) await ledger.publish();
+      const writes = !request.dryRun && (round.hasDecided || !request.goesOn?.(jobs));
+      if (writes) await ledger.publish().then(confirm);
       // What was asked for is now in the ledger, and must not be carried out by a further round.
       whole.replies.push(...round.replies);
-      request = { ...request, commands: [], steps: [] };
-      if (!request.dryRun) await round.sync({ stalled, hasJobs: jobs.length > 0, mayMergeAlone });
+      request = { ...request, commands: [], steps: [], goesOn: undefined };
+      if (writes && !request.gitOnly) await round.sync({ stalled, hasJobs: jobs.length > 0, mayMergeAlone });
       whole.obstacles = [...round.obstacles, ...(project.hosted ? [] : whole.obstacles)];
       mayMergeAlone &&= !round.hasMerged;
-      if (request.dryRun || !round.isStale || count >= MAX_ROUNDS)
-        return { ...(await round.read()), ...whole, jobs, stalled };
+      if (!writes || !round.isStale || count >= MAX_ROUNDS) return { ...(await round.read()), ...whole, jobs, stalled };
     } catch (error) {
+      // The jobs' results go first, and alone, since it may be they that are refused.
+      if (hasCode(error, "push_refused") && request.unpublished?.isEmpty === false) {
+        await request.unpublished.publish();
+        continue;
+      }
       // Rules may forbid forced pushes or deletions. Such branches stay as they are, so that all else can go on.
       const moves = (hasCode(error, "push_refused") && seen?.ledger.stagedMoves) || [];
       const stuck = moves.filter(({ branch, from }) => from !== null && !refused.has(branch));

@@ -25,6 +25,8 @@ export class Round {
   /** Something has changed that only a further look can take in. */
   isStale = false;
   hasMerged = false;
+  /** The plan has more than receipts, which any later pass would work out again. */
+  hasDecided = false;
   readonly #jobKeys = new Set<string>();
   #snapshot: Context | null = null;
 
@@ -102,6 +104,7 @@ export class Round {
       } else if (step.do === "merge") await this.#merge(step);
       else if (step.do === "record" || step.do === "move" || step.do === "reply") {
         if (step.do === "reply") this.replies.push(step);
+        this.hasDecided ||= step.do !== "record" || step.kind !== "receipts";
         stage(this.seen, step);
         this.#snapshot = null;
       } else if (step.do === "pull" && step.isOpen && step.pull?.state === "closed")

@@ -2,7 +2,6 @@ import * as z from "zod";
 import { getOrAdd } from "../base/collections.ts";
 import { messageOf } from "../base/errors.ts";
 import { blobId } from "../git/blobs.ts";
-import { lostRace } from "../git/command.ts";
 import type { BranchUpdate, Repository } from "../git/repository.ts";
 import { asDataCommit } from "./data-commit.ts";
 import { FORMAT_VERSION, KINDS, LEDGER_BRANCH, envelopeSchema } from "./kinds.ts";
@@ -10,13 +9,22 @@ import type { Content, Envelope, Kind, Stored } from "./kinds.ts";
 import { MARKER, extendListing, pathOf, readListing, rememberListing, unreadable } from "./listing.ts";
 import type { Listing, RecordFile } from "./listing.ts";
 
+/** A record that has no number yet. `follows` is how many of its subject there were when it was made. */
+interface Draft<K extends Kind = Kind> {
+  kind: K;
+  subject: string;
+  tag: string;
+  follows: number;
+  record: Envelope;
+}
+
 interface Staged extends RecordFile {
   record: Envelope;
   bytes: Buffer;
 }
 
 /** Sums and caches, where two writers' records do not contradict each other. */
-const ADDITIVE: readonly string[] = ["spend", "runs"];
+export const isAdditive = (kind: Kind) => kind === "spend" || kind === "runs";
 /** More would not fit the cache, and the processes saved no longer count. */
 const PRELOAD_LIMIT = 2000;
 
@@ -96,6 +104,13 @@ export class Ledger {
   }
 
   add<K extends Kind>(kind: K, subject: string, content: Content<K>, options: RecordOptions = {}) {
+    const draft = this.draft(kind, subject, content, options);
+    this.addDraft(draft);
+    return draft.record as Stored<K>;
+  }
+
+  /** It can be added to a later state of the ledger. */
+  draft<K extends Kind>(kind: K, subject: string, content: Content<K>, options: RecordOptions = {}): Draft<K> {
     const { schema, stage, next_step } = KINDS[kind];
     const { tag = "", ...envelope } = options;
     const record = {
@@ -111,20 +126,29 @@ export class Ledger {
       // Parsing drops any field that the schema does not know, so nothing is stored by accident.
       ...schema.parse(content),
     } as Stored<K>;
-    this.#stage({ kind, subject, tag, record, bytes: Buffer.from(`${JSON.stringify(record, null, 2)}\n`) });
-    return record;
+    return { kind, subject, tag, follows: this.count(kind, subject), record };
+  }
+
+  /** Another writer has recorded the same thing since the draft was made. */
+  isTaken({ kind, subject, follows }: Draft): boolean {
+    return !isAdditive(kind) && this.count(kind, subject) > follows;
+  }
+
+  has({ kind, subject, record }: Draft): boolean {
+    const blob = blobId(bytesOf(record), this.anchor);
+    return this.#entries(kind, subject).some((entry) => entry.blob === blob);
+  }
+
+  addDraft({ kind, subject, tag, record }: Draft): void {
+    const bytes = bytesOf(record);
+    const place = { number: this.count(kind, subject) + 1, blob: blobId(bytes, this.anchor) };
+    getOrAdd(this.#staged, `${kind}/${subject}`, () => []).push({ kind, subject, tag, record, bytes, ...place });
   }
 
   moveBranch(update: BranchUpdate): void {
     const { from } = this.#moves.get(update.branch) ?? update;
     if (from === update.to) this.#moves.delete(update.branch);
     else this.#moves.set(update.branch, { ...update, from });
-  }
-
-  /** Gives up all that is staged but the sums and caches, which stand whatever becomes of the rest. */
-  keepOnlyAdditive(): void {
-    this.#moves.clear();
-    this.#staged = new Map([...this.#staged].filter(([, [first]]) => ADDITIVE.includes(first!.kind)));
   }
 
   /** Compare-and-swap: throws `lost_race` if the ledger or a staged branch has moved since it was read. */
@@ -145,32 +169,6 @@ export class Ledger {
     }
     this.#staged = new Map();
     this.#moves = new Map();
-  }
-
-  /**
-   * For the end of a slow job, by when the ledger has usually moved. If another writer has meanwhile recorded the
-   * same thing or moved the same branch, theirs stands, and only what this job spent and learnt is kept.
-   */
-  async publishOnLatest(): Promise<void> {
-    const branches = await this.repository.readBranches();
-    const head = branches.get(LEDGER_BRANCH) ?? null;
-    if (this.head && !head) throw lostRace();
-    const listing = await readListing(this.repository, head);
-    const isTaken = ({ kind, subject, number }: RecordFile) =>
-      !ADDITIVE.includes(kind) && (listing.get(kind)?.get(subject)?.length ?? 0) >= number;
-    const hasMoved = ({ branch, from }: BranchUpdate) => (branches.get(branch) ?? null) !== from;
-    if ([...this.#staged.values()].flat().some(isTaken) || this.stagedMoves.some(hasMoved)) this.keepOnlyAdditive();
-    const staged = [...this.#staged.values()].flat();
-    [this.head, this.listing, this.#staged] = [head, listing, new Map<string, Staged[]>()];
-    for (const entry of staged) this.#stage(entry);
-    await this.publish();
-  }
-
-  #stage(entry: Omit<Staged, "number" | "blob">): void {
-    const key = `${entry.kind}/${entry.subject}`;
-    const number = this.#entries(entry.kind, entry.subject).length + 1;
-    const staged = { ...entry, number, blob: blobId(entry.bytes, this.anchor) };
-    getOrAdd(this.#staged, key, () => []).push(staged);
   }
 
   #entries(kind: string, subject: string): readonly (RecordFile | Staged)[] {
@@ -195,4 +193,8 @@ export class Ledger {
       throw unreadable(`${pathOf(entry)} is not a version ${FORMAT_VERSION} record (${why.slice(0, 200)})`);
     }
   }
+}
+
+function bytesOf(record: Envelope): Buffer {
+  return Buffer.from(`${JSON.stringify(record, null, 2)}\n`);
 }

@@ -20,18 +20,21 @@ type CaseKey = Pick<KeptRun, "version" | "case">;
 
 /**
  * The runs of one job. Each goes, redacted, to a journal on disk as it ends, so that a killed job pays for nothing
- * twice; and to a branch with no history when the job ends, for other machines and for people to read.
+ * twice; and to a branch with no history at a checkpoint and when the job ends, for other machines and for people to read.
  */
 export class TranscriptStore extends RunStore {
   /** The texts of the batches of cases that were drafted for it, in order. */
   readonly drafts: string[] = [];
+  onAdded?: () => void;
   readonly #branch: string;
   readonly #journal: string;
   /** Whether the skill's recent runs passed. It says where to look for regressions first, and decides nothing. */
   readonly #history = new Map<string, string>();
   readonly #published = new Set<KeptRun>();
   #example: Buffer | null = null;
+  /** The commit that an evaluation's record names. */
   #head: string | undefined;
+  #isClosed = false;
 
   private constructor(
     private readonly seen: Reading,
@@ -66,6 +69,7 @@ export class TranscriptStore extends RunStore {
     const kept = { ...given, id: await redact(given.id), run: await redactRun(given.run, redact) };
     this.remember(kept);
     this.#append(kept);
+    this.onAdded?.();
   }
 
   addDraft(draft: string): void {
@@ -79,26 +83,30 @@ export class TranscriptStore extends RunStore {
       const [before, after] = [await redactRun(example.before, redact), await redactRun(example.after, redact)];
       this.#example = Buffer.from(JSON.stringify({ case: await redact(example.case), before, after }, null, 2));
     }
-    const head = await this.#commit();
+    const head = (this.#head = await this.#commit());
     return head ? { branch: this.#branch, head, example: this.#example && blobId(this.#example, head) } : null;
   }
 
   /** Its branch, and the marks of the runs that are new. */
   async plan(): Promise<Plan> {
+    const fresh = this.all.filter((one) => !this.#published.has(one) && one.run.end === "done");
     const head = await this.#commit();
     const results: Record<string, string> = {};
-    for (const kept of this.all.filter((one) => !this.#published.has(one) && one.run.end === "done"))
+    for (const kept of fresh) {
       results[keyOf(kept)] = (results[keyOf(kept)] ?? "") + Number(kept.run.passed);
+      this.#published.add(kept);
+    }
     const marks = Object.keys(results).length > 0 ? [record("runs", idOf(this.job.skill ?? null), { results })] : [];
     return head ? [...marks, moveBranch(this.seen, this.#branch, head)] : [];
   }
 
-  /** Once its plan is published. */
-  dropJournal(): void {
+  /** Once its last plan is kept. A run that ends later was cut short by the stop, and counts for nothing. */
+  close(): void {
+    this.#isClosed = true;
     rmSync(this.#journal, { force: true });
   }
 
-  /** Only the first call writes, and only if there is anything to keep. */
+  /** It writes only if there is anything to keep. */
   async #commit(): Promise<string | undefined> {
     if (this.#head || (!existsSync(this.#journal) && !this.#example)) return this.#head;
     const lines = [...this.drafts.map((draft) => ({ draft })), ...this.all].map((kept) => `${JSON.stringify(kept)}\n`);
@@ -107,10 +115,11 @@ export class TranscriptStore extends RunStore {
       { path: TRANSCRIPT_FILES.example, mode: "100644", after: this.#example },
     ];
     const commit = asDataCommit({ parents: [], message: "Keep runs", time: this.seen.now, files });
-    return ([this.#head] = await this.seen.project.repository.writeCommits([commit]))[0];
+    return (await this.seen.project.repository.writeCommits([commit]))[0];
   }
 
   #append(line: object): void {
+    if (this.#isClosed) return;
     mkdirSync(dirname(this.#journal), { recursive: true });
     appendFileSync(this.#journal, `\n${JSON.stringify(line)}\n`);
   }

@@ -64,6 +64,13 @@ async function holdConversation(context: Context, trial: Trial, tools: JobTools)
   const name = transcriptName(number);
   const [{ turns = [] } = {}] = await readTrialFiles(context, trial, [name], transcriptSchema);
   let ending: Ending | null = null;
+  tools.readProgress = async () => {
+    if (turns.length === 0) return [];
+    const [persona, goal] = [await redact(session.persona.name), await redact(session.goal)];
+    const transcript = { number, persona, goal, turns: [...turns], ending };
+    const ended = ending ? [record("conversations", trial.id, { turns: turns.length, ending })] : [];
+    return [await store(context, trial, name, transcript, renderTranscript(transcript)), ...ended];
+  };
   try {
     const limit = decideTurns(file.plan, session, held);
     ending = (await converse(tools, { file, version, session }, turns, limit.turns)) ?? limit.ending;
@@ -75,13 +82,6 @@ async function holdConversation(context: Context, trial: Trial, tools: JobTools)
     ending = "cut_short";
     const reason = `The conversations ended at the ${tools.budget.reached} cap.`;
     return isSpent ? [recordTrial({ ...trial, reason })] : [];
-  } finally {
-    if (turns.length > 0) {
-      const [persona, goal] = [await redact(session.persona.name), await redact(session.goal)];
-      const transcript = { number, persona, goal, turns, ending };
-      tools.progress.push(await store(context, trial, name, transcript, renderTranscript(transcript)));
-      if (ending) tools.progress.push(record("conversations", trial.id, { turns: turns.length, ending }));
-    }
   }
 }
 
