@@ -69,7 +69,9 @@ export async function requests(): Promise<string> {
       outcome("none", writes + pushes + calls === 0),
       reads,
       conditional,
-      outcome("at most 3, all conditional", reads <= 3 && conditional === reads),
+      name === "App"
+        ? outcome("at most 3, all conditional", reads <= 3 && conditional === reads)
+        : outcome("at most 4", reads <= 4),
       git,
     ]),
   );

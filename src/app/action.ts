@@ -62,8 +62,13 @@ async function work(env: Environment): Promise<string> {
   const operator = { ...(await readOperator(env)), deadline: new Date(+started + settings.INPUT_MINUTES * 60_000) };
   const [owner = "", repo = ""] = settings.GITHUB_REPOSITORY.split("/");
   const project = await openWithToken(owner, repo, env, { operator, now: () => new Date(), onProgress: log });
-  if (run.ensuresLabels) await project.forge.ensureLabels([...FORM_LABELS, ...LABELS]);
-  const pass = await drive(project, { sweep: run.sweep, askedAt: run.byHand ? started.toISOString() : undefined });
+  let labelling: Promise<void> | undefined;
+  const ensureLabels = () => (labelling ??= project.forge.ensureLabels([...FORM_LABELS, ...LABELS]));
+  const pass = await drive(project, {
+    sweep: run.sweep,
+    askedAt: run.byHand ? started.toISOString() : undefined,
+    prepare: run.ensuresLabels ? ensureLabels : undefined,
+  });
   for (const failure of new Set(pass.stalled.values())) annotate("warning", failure);
   log("Done. The job summary says where everything stands.");
   return readSummary(pass);

@@ -9,6 +9,7 @@ import { write } from "./apply.ts";
 import type { Unpublished } from "./jobs/unpublished.ts";
 import type { Project } from "./project.ts";
 import { assumeFiled, readFacts, type Context, type Observation } from "./read/facts.ts";
+import { prefetchBlobs } from "./read/prefetch.ts";
 import { readPersonsPulls } from "./read/pulls.ts";
 import { readSnapshot, type Scope } from "./read/snapshot.ts";
 import { Round } from "./round.ts";
@@ -90,6 +91,7 @@ export async function reconcile(project: Project, given: PassRequest = {}): Prom
 async function observe(project: Project, request: PassRequest): Promise<Observation> {
   const facts = await readFacts(project, request);
   assumeFiled(facts, request.unfiled ?? []);
+  if (project.hosted) await prefetchBlobs(facts);
   const config = await readConfig(facts.tree).catch(async (error: unknown) => {
     if (!hasCode(error, "config") || !project.hosted || request.dryRun) throw error;
     await write(facts, { do: "notice", kind: "config", text: renderConfigNotice(error.message) });

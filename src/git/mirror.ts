@@ -12,6 +12,8 @@ export interface Remote {
 }
 
 const HISTORY_DEPTH = 1000;
+/** It costs a request, which is wasted where nothing that is here can make the answer smaller. */
+const NO_NEGOTIATION = { "fetch.negotiationAlgorithm": "noop" };
 
 /**
  * A bare, shallow, blobless copy of a remote repository. It is only a cache: branches are read from the remote
@@ -44,8 +46,9 @@ export class Mirror extends Repository {
   override async downloadCommit(commit: string, withBlobs = false): Promise<void> {
     if (this.#present.has(commit)) return;
     // The ref tells the next fetch what is here already.
-    const refspec = `+${commit}:refs/seen/${withBlobs ? "whole" : "blobless"}`;
-    await this.#fetch(["--depth=1", withBlobs ? "--no-filter" : "--filter=blob:none"], [refspec]);
+    const ref = `refs/seen/${withBlobs ? "whole" : "blobless"}`;
+    const config = existsSync(join(this.directory, ref)) ? {} : NO_NEGOTIATION;
+    await this.#fetch(["--depth=1", withBlobs ? "--no-filter" : "--filter=blob:none"], [`+${commit}:${ref}`], config);
     this.#present.add(commit);
   }
 
@@ -61,7 +64,7 @@ export class Mirror extends Repository {
   }
 
   protected override async downloadBlobs(ids: string[]): Promise<void> {
-    await this.#fetch(["--filter=blob:none"], ids, { "fetch.negotiationAlgorithm": "noop" });
+    await this.#fetch(["--filter=blob:none"], ids, NO_NEGOTIATION);
   }
 
   protected override async moveBranches(updates: readonly BranchUpdate[]): Promise<void> {

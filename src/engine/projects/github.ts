@@ -15,6 +15,7 @@ export interface GitHubAccess {
   /** Where the door knows it, which spares a request. */
   cloneUrl?: string;
   ownRunId?: string;
+  surveys?: boolean;
 }
 
 export type GitHubProject = Project & { forge: GitHubForge };
@@ -23,7 +24,7 @@ export type GitHubProject = Project & { forge: GitHubForge };
 export function openGitHubProject(access: GitHubAccess, surroundings: Surroundings): GitHubProject {
   const forge = new GitHubForge(access);
   let { cloneUrl } = access;
-  const url = async () => (cloneUrl ??= (await forge.readRepository()).cloneUrl);
+  const url = async () => (cloneUrl ??= await forge.readCloneUrl());
   const repository = new Mirror(access.directory, { url, token: access.token });
   return { ...surroundings, forge, repository, hosted: true };
 }

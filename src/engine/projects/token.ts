@@ -27,9 +27,9 @@ export async function openWithToken(owner: string, repo: string, env: Environmen
   const token = () => Promise.resolve(settings.GITHUB_TOKEN.trim());
   const { GITHUB_API_URL: baseUrl, SKILLMEND_PACE_WRITES: pace, GITHUB_RUN_ID: ownRunId } = settings;
   const client = createClient({ baseUrl, token, throttleId: "token", pace, patienceSeconds: 120 });
-  // Only a person's token has a user, and only the others may write checks.
-  const user = await client.users.getAuthenticated().catch(nullOn(403));
+  // Only a person's token has a user, and only the others may write checks. An installation's says so in its prefix.
+  const user = (await token()).startsWith("ghs_") ? null : await client.users.getAuthenticated().catch(nullOn(403));
   const self = { login: user?.data.login ?? settings.SKILLMEND_LOGIN, checks: user === null };
   const directory = join(settings.SKILLMEND_CACHE, idOf(baseUrl, `${owner}/${repo}`.toLowerCase()));
-  return openGitHubProject({ client, token, self, owner, repo, directory, ownRunId }, surroundings);
+  return openGitHubProject({ client, token, self, owner, repo, directory, ownRunId, surveys: true }, surroundings);
 }

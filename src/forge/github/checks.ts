@@ -75,6 +75,10 @@ export class Checks {
     }
   }
 
+  remember(commit: string, state: CheckState): void {
+    this.known.set(commit, { state });
+  }
+
   forget(commit: string): void {
     this.known.delete(commit);
   }

@@ -18,14 +18,15 @@ import { Checks, type Self } from "./checks.ts";
 import { Comments } from "./comments.ts";
 import { isBot } from "./conventions.ts";
 import { hasStatus, nullOn } from "./failures.ts";
-import { changeLabels, ensureLabels, type Label } from "./labels.ts";
+import { changeLabels, ensureLabels, hasLabel, type Label } from "./labels.ts";
 import { readLastEdit } from "./last-edit.ts";
 import { BEHIND, merge, readMergeObstacle } from "./merging.ts";
-import { CommentReply, Ignored, IssueReply, PullReply, type Repository } from "./replies.ts";
+import { CommentReply, Ignored, IssueReply, PullReply, type Repository, type Row } from "./replies.ts";
 import { requestReviewers } from "./reviewers.ts";
 import { readChangeRequests } from "./reviews.ts";
 import { shortenBody, shortenLine } from "./shorten.ts";
 import { Signing } from "./signing.ts";
+import { readSurvey } from "./survey.ts";
 import { Sync } from "./sync.ts";
 import { Threads, isOpen } from "./threads.ts";
 
@@ -36,6 +37,8 @@ interface Options {
   self: Self;
   /** The workflow run that skillmend is part of, which a merge must not wait for. */
   ownRunId?: number | string;
+  /** For a process that ends after one run, and so never gains by conditional requests. */
+  surveys?: boolean;
 }
 
 /** One repository on GitHub. Keep the instance between passes: what it remembers makes them cheap. */
@@ -47,6 +50,7 @@ export class GitHubForge implements Forge {
   private readonly sync: Sync;
   private readonly signing: Signing;
   private readonly behind = new Map<number, { head: string; tip: string; isBehind: boolean }>();
+  private surveyedLabels: string[] = [];
 
   constructor(private readonly options: Options) {
     this.api = new Api(options.client, options.owner, options.repo);
@@ -55,12 +59,21 @@ export class GitHubForge implements Forge {
     this.threads = new Threads(this.api, (pull) => this.checks.forget(pull.head));
     this.comments = new Comments(this.api, this.threads);
     this.signing = new Signing(this.api);
-    this.sync = new Sync(this.api, this.threads, this.comments);
+    this.sync = new Sync(
+      this.api,
+      this.threads,
+      this.comments,
+      options.surveys ? (rows) => this.survey(rows) : undefined,
+    );
   }
 
   /** Always asks. */
   readRepository(): Promise<Repository> {
     return this.api.readRepository();
+  }
+
+  readCloneUrl(): Promise<string> {
+    return this.sync.readCloneUrl();
   }
 
   readSelf(): Promise<string> {
@@ -142,8 +155,8 @@ export class GitHubForge implements Forge {
     return mergeState === "behind";
   }
 
-  ensureLabels(labels: Label[]): Promise<void> {
-    return ensureLabels(this.api, labels);
+  async ensureLabels(labels: Label[]): Promise<void> {
+    if (!labels.every(({ name }) => hasLabel(this.surveyedLabels, name))) await ensureLabels(this.api, labels);
   }
 
   async createIssue({ title, body, labels }: NewIssue): Promise<Issue> {
@@ -224,6 +237,18 @@ export class GitHubForge implements Forge {
   /** GitHub does not sign what a person's token makes. */
   async findSigner(branch: string): Promise<Signer | null> {
     return isBot(this.options.self.login) && (await this.signing.isRequired(branch)) ? this.signing : null;
+  }
+
+  private async survey(rows: Row[]): Promise<void> {
+    const survey = rows.length > 0 && (await readSurvey(this.api, this.options.self.login, rows));
+    if (!survey) return;
+    this.surveyedLabels = survey.labels;
+    for (const [login, canWrite] of survey.canWrite) this.sync.notePermission(login, canWrite);
+    for (const { row, branch, pull, isUnreviewed, check } of survey.pulls) {
+      const known = { branch, ...(pull && { pull }), ...(isUnreviewed && { changeRequests: [] }) };
+      Object.assign(this.threads.accept(row), known);
+      if (pull && check) this.checks.remember(pull.head, check);
+    }
   }
 
   private readonly write: Api["write"] = (...request) => this.settle(this.api.write(...request));

@@ -52,6 +52,6 @@ export async function changeLabels(
   return (await removal.catch(nullOn(404))) ?? readCurrent();
 }
 
-function hasLabel(labels: string[], name: string): boolean {
+export function hasLabel(labels: string[], name: string): boolean {
   return labels.some((label) => label.toLowerCase() === name.toLowerCase());
 }

@@ -17,6 +17,8 @@ export class Sync {
   /** What the probes showed last. Without it, nothing is trusted. */
   private seen: { repository: Repository; lists: unknown } | undefined;
   private refreshing: Promise<Repository> | undefined;
+  /** Read a moment before the first probe, which it serves too. */
+  private early: Repository | undefined;
   private time = 0;
   /** The latest update that the last page showed. */
   private newest = -Infinity;
@@ -27,11 +29,22 @@ export class Sync {
     private readonly api: Api,
     private readonly threads: Threads,
     private readonly comments: Comments,
+    /** Comes before the first update reads any thread singly. */
+    private onFirstListing?: (rows: Row[]) => Promise<void>,
   ) {}
 
   /** Comes before any read from memory. It asks GitHub only if there is no memory to trust. */
   async ensureLoaded(): Promise<Repository> {
     return this.seen?.repository ?? this.refresh();
+  }
+
+  async readCloneUrl(): Promise<string> {
+    const known = this.seen?.repository ?? (await this.refreshing);
+    return (known ?? (this.early = await this.api.readRepository())).cloneUrl;
+  }
+
+  notePermission(username: string, canWrite: boolean): void {
+    this.writers.set(username, { canWrite: Promise.resolve(canWrite), until: this.time + PERMISSION_MILLISECONDS });
   }
 
   /** A write that failed may have taken effect all the same, so nothing from before it is trusted. */
@@ -58,7 +71,8 @@ export class Sync {
   }
 
   private async probe(): Promise<Repository> {
-    const repository = await this.api.readRepository();
+    const repository = this.early ?? (await this.api.readRepository());
+    this.early = undefined;
     const [threads, comments] = await Promise.all([
       this.api.readPage("/issues", { state: "all", sort: "updated", direction: "desc" }, IssuesReply, true),
       this.comments.readRecent(),
@@ -113,8 +127,11 @@ export class Sync {
     threads.complete = !recent.more && this.countHidden(openCount) <= 0;
 
     const countHolds = this.hidden.certain && this.countHidden(openCount) === this.hidden.count;
-    if (recent.more && !(showsEveryChange && countHolds)) await this.listOpen(openCount);
+    const showsAllOpen = recent.items.filter(isOpen).length === openCount && this.countHidden(openCount) === 0;
+    if (recent.more && !(showsEveryChange && countHolds) && !showsAllOpen) await this.listOpen(openCount);
     if (threads.writeFailed) await this.readUnlisted();
+    await this.onFirstListing?.(threads.where(() => true).map(({ row }) => row));
+    this.onFirstListing = undefined;
     await this.readOpenPulls();
     // A pull request that came and went between two passes may be the newest of any branch.
     const strangers = threads.where(({ row, branch }) => row.isPull && branch === undefined);
