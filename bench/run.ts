@@ -3,6 +3,7 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { figure } from "./markdown.ts";
 import { git, timed } from "./measure.ts";
+import { candidates } from "./rows/candidates.ts";
 import { features } from "./rows/features.ts";
 import { ledger } from "./rows/ledger.ts";
 import { peers } from "./rows/peers.ts";
@@ -12,7 +13,9 @@ import { startup } from "./rows/startup.ts";
 import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
-const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, features, peers }));
+const ROWS = new Map(
+  Object.entries({ ten, startup, requests, webhooks, ledger, candidates, routing, features, peers }),
+);
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !ROWS.has(name));

@@ -3,13 +3,16 @@ import { SkillmendError } from "../base/errors.ts";
 import { catFile } from "./command.ts";
 import { Lru } from "./lru.ts";
 
-const CACHE_BYTES = 4_000_000;
+/** For the whole process, so that one busy repository may take what idle ones do not need. */
+const cache = new Lru<Buffer>(128_000_000);
+let lastOwner = 0;
 
 /** Reads objects by id. Reads started in the same turn of the event loop share one git process. */
 export class Blobs {
   /** What git does not have, and so must not be evicted. */
   readonly unsaved = new Map<string, Buffer>();
-  readonly #cache = new Lru<Buffer>(CACHE_BYTES);
+  /** No repository is given an object that only another has. */
+  readonly #owner = ++lastOwner;
   #batch: { ids: Set<string>; objects: Promise<Map<string, Buffer>> } | null = null;
 
   constructor(
@@ -18,7 +21,7 @@ export class Blobs {
   ) {}
 
   async read(id: string): Promise<Buffer> {
-    const cached = this.#cache.get(id) ?? this.unsaved.get(id);
+    const cached = cache.get(`${this.#owner} ${id}`) ?? this.unsaved.get(id);
     if (cached) return cached;
     const batch = (this.#batch ??= this.#startBatch());
     batch.ids.add(id);
@@ -28,7 +31,7 @@ export class Blobs {
   }
 
   remember(id: string, content: Buffer): void {
-    this.#cache.set(id, content, content.length);
+    cache.set(`${this.#owner} ${id}`, content, content.length);
   }
 
   #startBatch() {

@@ -28,6 +28,9 @@ export const isAdditive = (kind: Kind) => kind === "spend" || kind === "runs";
 /** More would not fit the cache, and the processes saved no longer count. */
 const PRELOAD_LIMIT = 2000;
 
+/** Records never change, and passes share a listing for as long as nobody else writes. */
+const parsed = new WeakMap<RecordFile, Promise<unknown>>();
+
 /** What the names of the ledger's files tell, at the cost of no read. */
 export type LedgerIndex = Pick<Ledger, "subjects" | "count" | "tag" | "tags">;
 export type RecordOptions = Partial<Envelope> & { tag?: string };
@@ -37,7 +40,6 @@ export type RecordOptions = Partial<Envelope> & { tag?: string };
  * Reads see what is staged. `publish` writes all of it at once, or nothing.
  */
 export class Ledger {
-  readonly #parsed = new Map<RecordFile, Promise<unknown>>();
   readonly #runId: string;
   #staged = new Map<string, Staged[]>();
   #moves = new Map<string, BranchUpdate>();
@@ -179,12 +181,15 @@ export class Ledger {
 
   /** A pass reads the same records many times over. */
   #read<K extends Kind>(kind: K, entry: RecordFile): Promise<Stored<K>> {
-    return getOrAdd(this.#parsed, entry, () => this.#load(kind, entry)) as Promise<Stored<K>>;
+    return getOrAdd(parsed, entry, () => this.#load(kind, entry)) as Promise<Stored<K>>;
   }
 
   async #load<K extends Kind>(kind: K, entry: RecordFile | Staged): Promise<Stored<K>> {
     if ("record" in entry) return entry.record as Stored<K>;
-    const bytes = await this.repository.blobs.read(entry.blob);
+    const bytes = await this.repository.blobs.read(entry.blob).catch((error: unknown) => {
+      parsed.delete(entry);
+      throw error;
+    });
     try {
       const json: unknown = JSON.parse(bytes.toString());
       return { ...envelopeSchema.parse(json), ...KINDS[kind].schema.parse(json) } as Stored<K>;

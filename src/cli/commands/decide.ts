@@ -21,7 +21,7 @@ export async function decide(verb: string, typed: string, options: Globals & { r
 export async function adopt(typed: string, options: Globals & { confirm?: string }): Promise<void> {
   const { project, id, command } = await prepare("adopt", typed, options);
   // Any rebuild comes first, so that the token is compared with the commit that would be merged.
-  const { ledger } = await reconcile(project);
+  const { ledger } = await reconcile(project, { gitOnly: options.confirm !== undefined });
   const argument = options.confirm ?? (await askToAdopt(project, ledger, id, options));
   const pass = await reconcile(project, { commands: [{ ...command, argument }] });
   await reportPass(pass, options, { ids: [id] });

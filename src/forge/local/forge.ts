@@ -147,12 +147,14 @@ export class LocalForge implements Forge {
     const tip = branches.get(base);
     const heads = threads.flatMap(({ pull }) => (pull ? (branches.get(pull.branch) ?? pull.head) : []));
     if (!tip || heads.length === 0) return;
-    const ahead = await this.repository.git(["rev-list", "--ignore-missing", "--boundary", ...heads, `^${tip}`]);
+    const range = `${heads.join("\n")}\n^${tip}\n`;
+    const listed = await this.repository.git(["rev-list", "--ignore-missing", "--boundary", "--stdin"], range);
+    const ahead = new Set(listed.split("\n"));
     for (const thread of threads) {
       if (!thread.pull) continue;
       const { branch, head: seen } = thread.pull;
       const head = branches.get(branch) ?? seen;
-      const isMerged = !`\n${ahead}`.includes(`\n${head}`) && (await this.#exists(head));
+      const isMerged = !ahead.has(head) && (await this.#exists(head));
       thread.state = isMerged ? "merged" : branches.has(branch) ? "open" : "closed";
       const mergeCommit = isMerged ? await findMergeCommit(this.repository, head, tip) : null;
       thread.pull = { branch, base, head, mergeCommit };
