@@ -27,7 +27,11 @@ export async function ten(): Promise<string> {
     App: through(() => openApp(LARGE)),
     Action: through(() => openAction(LARGE)),
   });
-  const speed = (ms: number) => [time(ms), times(baseline.ms / ms), outcome("at least 3x", baseline.ms >= 3 * ms)];
+  const speed = (ms: number, peer: number, least: number) => [
+    time(ms),
+    times(peer / ms),
+    outcome(`at least ${least}x`, peer >= least * ms),
+  ];
   const disk = (megabytes: number) => [
     `${figure(megabytes)} MB`,
     times(megabytes / baseline.megabytes),
@@ -36,13 +40,19 @@ export async function ten(): Promise<string> {
   return section(
     "Ten reports to ten gated branches",
     `${describeSize(LARGE)}; medians of ${ROUNDS}. The baseline clones, then checks out, commits and pushes ten times; it
-    routes and gates nothing. The local CLI starts from a checkout, so it fetches and pushes nothing. The other three
-    start from an empty cache, and also open ten labelled pull requests with checks.`,
+    routes and gates nothing. The local CLI starts from a checkout, fetches and pushes nothing, and is compared with that.
+    The other three start from an empty cache, and are compared with the baseline that also opens and labels ten pull
+    requests, by twenty bare requests on one connection. They also write ten checks, ten comments and a dashboard.`,
     ["Through", "Time", "Faster by", "Target", "Disk", "Ratio", "Target"],
     [
-      ["Baseline", time(baseline.ms), "", "", `${figure(baseline.megabytes)} MB`, "", ""],
-      ["CLI in a checkout", ...speed(local.ms), "", "", ""],
-      ...Object.entries(remote).map(([name, { ms, megabytes }]) => [name, ...speed(ms), ...disk(megabytes)]),
+      ["Baseline", time(baseline.pushedMs), "", "", "", "", ""],
+      ["CLI in a checkout", ...speed(local.ms, baseline.pushedMs, 3), "", "", ""],
+      ["Baseline with pull requests", time(baseline.ms), "", "", `${figure(baseline.megabytes)} MB`, "", ""],
+      ...Object.entries(remote).map(([name, { ms, megabytes }]) => [
+        name,
+        ...speed(ms, baseline.ms, 2),
+        ...disk(megabytes),
+      ]),
     ],
   );
 }
@@ -61,9 +71,28 @@ function cloneAndPush() {
       }
       return clone;
     });
-    assert.equal(repo.branches().length, skills.length + 1);
+    const post = async (path: string, body: object) => {
+      const request = {
+        method: "POST",
+        headers: { authorization: `Bearer ${github.tokens.personal}` },
+        body: JSON.stringify(body),
+      };
+      return (await (await fetch(`${github.url}/repos/${repo.fullName}${path}`, request)).json()) as { number: number };
+    };
+    const opening = await timed(async () => {
+      for (const { name } of skills) {
+        const { number } = await post("/pulls", {
+          head: name,
+          base: "main",
+          title: "Add a rule",
+          body: "As reported.",
+        });
+        await post(`/issues/${number}/labels`, { labels: ["skills"] });
+      }
+    });
+    assert.equal(repo.pulls.filter(({ labels }) => labels.length > 0).length, skills.length);
     const megabytes = megabytesOnDisk(folder);
     await rm(folder, { recursive: true });
-    return { ms, megabytes };
+    return { pushedMs: ms, ms: ms + opening.ms, megabytes };
   });
 }

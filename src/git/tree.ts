@@ -22,8 +22,8 @@ interface TreeEntry {
 
 /** The files of a commit, with any changes laid over them in memory. Nothing is checked out. */
 export class Tree implements Files {
-  #paths: string[] | undefined;
-  #submodules: string[] | undefined;
+  #paths: readonly string[] | undefined;
+  #submodules: readonly string[] | undefined;
 
   constructor(
     readonly commit: string,
@@ -31,6 +31,8 @@ export class Tree implements Files {
     private readonly entries: ReadonlyMap<string, TreeEntry>,
     private readonly changed: ReadonlyMap<string, TreeEntry | null> = new Map(),
     readonly readNewPath?: Files["readNewPath"],
+    /** The commit's own tree, whose lists this one shares as far as it can. */
+    private readonly unchanged?: Tree,
   ) {}
 
   /** From `git ls-tree -r -z`. */
@@ -45,12 +47,12 @@ export class Tree implements Files {
   }
 
   get paths(): readonly string[] {
-    const added = [...this.changed.keys()].filter((path) => !this.entries.has(path));
-    return (this.#paths ??= [...this.entries.keys(), ...added].filter((path) => this.has(path)));
+    return (this.#paths ??= this.#listPaths());
   }
 
   get submodules(): readonly string[] {
-    return (this.#submodules ??= [...this.entries.keys()].filter((path) => this.modeOf(path) === SUBMODULE));
+    const all = this.unchanged?.submodules ?? this.entries.keys();
+    return (this.#submodules ??= [...all].filter((path) => this.modeOf(path) === SUBMODULE));
   }
 
   has(path: string): boolean {
@@ -93,7 +95,7 @@ export class Tree implements Files {
     for (const { path, mode, after } of changes) {
       changed.set(path, after && { mode, id: blobId(after, this.commit), content: after });
     }
-    return new Tree(this.commit, this.blobs, this.entries, changed, this.readNewPath);
+    return new Tree(this.commit, this.blobs, this.entries, changed, this.readNewPath, this.unchanged ?? this);
   }
 
   /** The change that gives a file this content and keeps its mode. */
@@ -116,6 +118,14 @@ export class Tree implements Files {
         return { path, mode: (after ? other : this).modeOf(path), before, after };
       }),
     );
+  }
+
+  #listPaths(): readonly string[] {
+    const { unchanged } = this;
+    if (unchanged && [...this.changed.keys()].every((path) => this.has(path) === unchanged.has(path)))
+      return unchanged.paths;
+    const added = [...this.changed.keys()].filter((path) => !this.entries.has(path));
+    return [...this.entries.keys(), ...added].filter((path) => this.has(path));
   }
 
   #entry(path: string): TreeEntry | null | undefined {

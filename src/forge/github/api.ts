@@ -39,6 +39,8 @@ export class Api {
   private readonly pinned = new Map<string, Cached>();
   private readonly cache = new Lru<Cached>(CACHE_CHARACTERS);
 
+  private url: string | undefined;
+
   constructor(
     private readonly client: Octokit,
     public owner: string,
@@ -53,7 +55,13 @@ export class Api {
   async readRepository(): Promise<Repository> {
     const { value } = await this.fetch("", {}, RepositoryReply, true);
     [this.owner = this.owner, this.repo = this.repo] = value.fullName.split("/");
+    this.url = value.url;
     return value;
+  }
+
+  /** Of its page, as last read. */
+  async readUrl(): Promise<string> {
+    return this.url ?? (await this.readRepository()).url;
   }
 
   readPull(pull_number: number): Promise<PullDetails> {

@@ -127,7 +127,7 @@ export class Checks {
   private async writeStatus(sha: string, { conclusion, title }: CheckState): Promise<void> {
     const state = NEAREST_STATUS[conclusion] ?? conclusion;
     const link = state !== conclusion && {
-      target_url: `${(await this.api.readRepository()).url}/commit/${sha}#${conclusion}`,
+      target_url: `${await this.api.readUrl()}/commit/${sha}#${conclusion}`,
     };
     // GitHub refuses characters above U+FFFF here.
     const description = title.replace(/[\u{10000}-\u{10FFFF}]/gu, "\uFFFD");

@@ -1,7 +1,9 @@
-import { retry } from "@octokit/plugin-retry";
-import { throttling, type ThrottlingOptions } from "@octokit/plugin-throttling";
+import { setTimeout as sleep } from "node:timers/promises";
+import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
+import pLimit from "p-limit";
 import { SkillmendError } from "../../base/errors.ts";
+import { RateLimited } from "../rate-limited.ts";
 import { explainFailure, isRequestError } from "./failures.ts";
 
 interface ClientOptions {
@@ -20,9 +22,9 @@ interface ClientOptions {
 const API_VERSION = "2022-11-28";
 const TIMEOUT_MILLISECONDS = 30_000;
 const RETRIES = 2;
-const CLIENT_ERRORS = Array.from({ length: 100 }, (_, index) => 400 + index);
+const FIRST_RETRY_MILLISECONDS = 200;
+const CONCURRENT_REQUESTS = 10;
 
-const noQueue = { key: () => ({ schedule: () => Promise.resolve() }) } as unknown as ThrottlingOptions["write"];
 const ignore = () => undefined;
 
 /** A client whose failures are SkillmendErrors, and for which "304 Not Modified" is a reply like any other. */
@@ -38,32 +40,39 @@ export function createClient({ baseUrl, token, throttleId, pace, patienceSeconds
     return fetch(url, { ...init, headers, signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) });
   }
 
-  const sitOut = (seconds: number, _request: unknown, _client: unknown, retries: number) =>
-    seconds <= patienceSeconds && retries < RETRIES;
+  /** Octokit's retry plugin would do this, but its queue adds several timers to every request. */
+  function decideWait(failure: unknown, status: number, method: string, retries: number): number | null {
+    if (retries >= RETRIES) return null;
+    if (failure instanceof RateLimited) {
+      const wait = +failure.retryAt - Date.now();
+      return wait <= patienceSeconds * 1000 && patienceSeconds > 0 ? wait : null;
+    }
+    // A write that failed with 502 may have taken effect. The next pass looks before it writes again.
+    return method === "GET" && status >= 500 ? FIRST_RETRY_MILLISECONDS * (retries + 1) ** 2 : null;
+  }
 
-  const client = new (Octokit.plugin(throttling, retry))({
+  const client = new (Octokit.plugin(throttling))({
     baseUrl: baseUrl.replace(/\/$/, ""),
     userAgent: "skillmend",
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     request: { fetch: send },
-    retry: { retries: RETRIES, retryAfterBaseValue: 200, doNotRetry: CLIENT_ERRORS },
-    throttle: {
-      id: throttleId,
-      onRateLimit: sitOut,
-      onSecondaryRateLimit: sitOut,
-      ...(!pace && { write: noQueue, notifications: noQueue }),
-    },
+    throttle: pace ? { id: throttleId, onRateLimit: ignore, onSecondaryRateLimit: ignore } : { enabled: false },
   });
 
+  // The throttle has the same limit.
+  const limit = pLimit(pace ? Infinity : CONCURRENT_REQUESTS);
   client.hook.wrap("request", async (request, options) => {
-    // A write that failed with 502 may have taken effect. The next pass looks before it writes again.
-    options.request = { ...options.request, ...(options.method !== "GET" && { retries: 0 }) };
-    try {
-      return await request(options);
-    } catch (error) {
-      if (!isRequestError(error)) throw error;
-      if (error.response?.status === 304) return error.response;
-      throw error.cause instanceof SkillmendError ? error.cause : explainFailure(error, lastToken);
+    for (let retries = 0; ; retries++) {
+      try {
+        return await limit(request, options);
+      } catch (error) {
+        if (!isRequestError(error)) throw error;
+        if (error.response?.status === 304) return error.response;
+        const failure = error.cause instanceof SkillmendError ? error.cause : explainFailure(error, lastToken);
+        const wait = decideWait(failure, error.status, options.method, retries);
+        if (wait === null) throw failure;
+        await sleep(Math.max(wait, 0));
+      }
     }
   });
   return client;
