@@ -55,16 +55,23 @@ export async function startServer(args: string[], env: Variables = {}) {
   await until(() => log.some(({ port }) => port));
   const url = `http://127.0.0.1:${log.find(({ port }) => port)?.port}`;
 
+  const readChildren = () => readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g) ?? [];
+
   return {
     url,
+    pid: child.pid ?? NaN,
     webhookUrl: `${url}/api/github/webhooks`,
     log,
     /** With its task process. Linux only. */
     readPeakMegabytes() {
-      const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g) ?? [];
       const peakOf = (pid: unknown) =>
         Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${String(pid)}/status`, "utf8"))?.[1]);
-      return ([child.pid, ...children].reduce<number>((sum, pid) => sum + peakOf(pid), 0) * 1024) / 1e6;
+      return ([child.pid, ...readChildren()].reduce<number>((sum, pid) => sum + peakOf(pid), 0) * 1024) / 1e6;
+    },
+    /** How long its main thread has run, and how long it has waited for a core. */
+    readSchedule() {
+      const [ran = NaN, waited = NaN] = readFileSync(`/proc/${child.pid}/schedstat`, "utf8").split(" ").map(Number);
+      return { ranMs: ran / 1e6, waitedMs: waited / 1e6 };
     },
     async close(): Promise<void> {
       child.kill();

@@ -22,7 +22,22 @@ const REPOSITORIES = 4;
 const AGENT_MILLISECONDS = 150;
 const ENTRY_POINTS = join(import.meta.dirname, "../entry-points");
 
+/** All that this process starts stays off the last core, which is left to whatever answers and sends webhooks. */
 export async function webhooks(): Promise<string> {
+  const all = (await execute(["taskset", "-cp", String(process.pid)])).trim().split(" ").at(-1) ?? "";
+  const cores = all.split(",").flatMap((range) => {
+    const [from = 0, to = from] = range.split("-").map(Number);
+    return Array.from({ length: to - from + 1 }, (_, index) => from + index);
+  });
+  await pin(process.pid, cores.slice(0, Math.max(cores.length - 1, 1)).join());
+  return compare(String(cores.at(-1))).finally(() => pin(process.pid, all));
+}
+
+function pin(pid: number, cores: string): Promise<string> {
+  return execute(["taskset", "-acp", cores, String(pid)]);
+}
+
+async function compare(freeCore: string): Promise<string> {
   const model = await startModelServer({
     ...HELPFUL,
     agent: (request) => sleep(AGENT_MILLISECONDS, HELPFUL.agent?.(request)),
@@ -37,7 +52,7 @@ export async function webhooks(): Promise<string> {
       for (let made = 0; made < REPOSITORIES; made++) fileReport(await addRepository(github, TINY), MIGRATION);
       events = github.events.splice(0);
       const callsBefore = model.requests.length;
-      const figures = await load(server, events);
+      const figures = await load(server, events, freeCore);
       const calls = model.requests.length - callsBefore;
       await answer("issues");
       lost += figures.lost + github.repositories.filter((repo) => countGated(repo, "passed") !== 1).length;
@@ -47,7 +62,7 @@ export async function webhooks(): Promise<string> {
   const [compiled] = buildSync({ entryPoints: [join(ENTRY_POINTS, "empty-probot.ts")], write: false }).outputFiles;
   const loadEmpty = () =>
     using(startServer(["--input-type=module", "-e", compiled?.text ?? ""]), async (server) => {
-      const figures = await load(server, events);
+      const figures = await load(server, events, freeCore);
       assert.equal(figures.lost, 0);
       return { ...figures, calls: 0, megabytes: server.readPeakMegabytes() };
     });
@@ -57,11 +72,14 @@ export async function webhooks(): Promise<string> {
   return section(
     "Webhooks while jobs run",
     `${PER_SECOND} signed \`issues\` events a second for ${SECONDS} s, over ${REPOSITORIES} repositories that each have a report to take to a
-    verdict, on a server that has reached one before; medians of ${ROUNDS}. Lost is every answer but 200 and every report left
+    verdict, on a server that has reached one before; medians of ${ROUNDS}. The process that answers and
+    the sender have one core; the jobs, the stand-in and the model have the others. Lost is every answer but 200 and every report left
     without a verdict, in all rounds. Memory is that of the server's two processes, without git's.`,
     ["Figure", "Empty Probot app", "`skillmend serve`", "Ratio", "Target"],
     [
       ["Model calls during the load", "", app.calls, "", outcome("jobs run", app.calls > 0)],
+      ["CPU for each webhook", time(empty.ran), time(app.ran), times(app.ran / empty.ran), ""],
+      ["Waiting for a core", time(empty.waited), time(app.waited), times(app.waited / empty.waited), ""],
       ["Median", time(empty.median), time(app.median), times(app.median / empty.median), ""],
       ["p99", time(empty.p99), time(app.p99), ...within(2, app.p99, empty.p99)],
       ["Lost", empty.lost, lost, "", outcome("none", lost === 0)],
@@ -75,17 +93,33 @@ export async function webhooks(): Promise<string> {
   );
 }
 
-async function load({ webhookUrl: url }: Server, events: WebhookEvent[]) {
+async function load(server: Server, events: WebhookEvent[], core: string) {
+  await pin(server.pid, core);
   const deliveries = Array.from({ length: WARM_UP + PER_SECOND * SECONDS }, (_, index) => {
     const { name, payload } = events[index % events.length] as WebhookEvent;
     // Nothing acts on a ping, so the jobs start with the measured part.
     return sign({ id: randomUUID(), name: index < WARM_UP ? "ping" : name, payload });
   });
-  const input = JSON.stringify({ url, perSecond: PER_SECOND, deliveries });
-  const printed = await execute([process.execPath, "--import", "tsx", join(ENTRY_POINTS, "send-webhooks.ts")], {
-    input,
-  });
+  const input = JSON.stringify({ url: server.webhookUrl, perSecond: PER_SECOND, deliveries });
+  const before = server.readSchedule();
+  const printed = await execute(
+    ["taskset", "-c", core, process.execPath, "--import", "tsx", join(ENTRY_POINTS, "send-webhooks.ts")],
+    {
+      input,
+    },
+  );
+  const after = server.readSchedule();
+  const [ran, waited] = [
+    (after.ranMs - before.ranMs) / deliveries.length,
+    (after.waitedMs - before.waitedMs) / deliveries.length,
+  ];
   const latencies = (JSON.parse(printed) as (number | null)[]).slice(WARM_UP);
   const answered = latencies.filter((ms) => ms !== null);
-  return { median: quantile(answered, 0.5), p99: quantile(answered, 0.99), lost: latencies.length - answered.length };
+  return {
+    ran,
+    waited,
+    median: quantile(answered, 0.5),
+    p99: quantile(answered, 0.99),
+    lost: latencies.length - answered.length,
+  };
 }

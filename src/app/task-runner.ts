@@ -1,5 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { constants, getPriority, setPriority } from "node:os";
 import type { Perform, Task } from "./queue/queue.ts";
 import { readOperator, type Environment } from "../engine/projects/operator.ts";
@@ -87,10 +88,21 @@ export async function serveTasks(): Promise<void> {
       const work = typeof order === "string" ? runner[order]() : runner.perform(order);
       void Promise.resolve(work).then((following) => process.send?.({ id, following }));
     });
-    setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+    lowerPriority();
     process.send?.("ready");
   } catch (error) {
     process.channel?.unref();
     throw error;
+  }
+}
+
+/** On Linux each thread has its own, and V8's compilers and collectors have been started by now. */
+function lowerPriority(): void {
+  const priority = Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL);
+  setPriority(priority);
+  try {
+    for (const thread of readdirSync("/proc/self/task")) setPriority(Number(thread), priority);
+  } catch {
+    // Elsewhere the process has one for all.
   }
 }
