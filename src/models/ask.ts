@@ -6,6 +6,8 @@ import type { Message, Model, Role } from "./model.ts";
 interface Question<Reply, Result> {
   role: Role;
   system: string;
+  /** Goes before the prompt, and is cached, since later questions will start with it too. */
+  opening?: string;
   prompt: string;
   schema: z.ZodType<Reply>;
   maxOutputTokens: number;
@@ -22,7 +24,10 @@ export async function ask<Reply, Result>(model: Model, question: Question<Reply,
   const { role, schema } = question;
   let { maxOutputTokens } = question;
   const system = `${question.system}\n\nReply with one JSON object and nothing else.`;
-  const messages: Message[] = [{ role: "user", content: question.prompt }];
+  const opening = question.opening ? `${question.opening}\n\n` : "";
+  const messages: Message[] = [
+    { role: "user", content: opening + question.prompt, ...(opening && { repeated: opening.length }) },
+  ];
   for (let attempt = 1; ; attempt++) {
     const reply = await model.complete({ role, system, messages: [...messages], schema, maxOutputTokens });
     try {

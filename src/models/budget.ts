@@ -1,12 +1,18 @@
 import { SkillmendError } from "../base/errors.ts";
-import type { Model, ModelRequest, Spend } from "./model.ts";
+import type { Model, ModelRequest } from "./model.ts";
+import { billedTokens, sumSpend, type Spend } from "./spend.ts";
 import { ModelTimeout } from "./timeout.ts";
 
 /** What may still be spent under one cap. Jobs that share a cap share the object. */
 export interface Allowance extends Spend {
   /** The configuration key that raises it. */
   setting: string;
+  /** What it gains for each case of a large suite. */
+  perCase?: Spend;
 }
+
+/** A cap is made for a suite of up to this many cases. */
+const USUAL_CASES = 50;
 
 /** Counts one job's spending, and refuses a call that could pass any of its caps. */
 export class Budget {
@@ -15,6 +21,7 @@ export class Budget {
   reached: string | null = null;
   readonly #allowances: Allowance[];
   readonly #isOutOfTime: () => boolean;
+  #cases = USUAL_CASES;
 
   constructor(allowances: Allowance[], isOutOfTime = () => false) {
     this.#isOutOfTime = isOutOfTime;
@@ -46,6 +53,17 @@ export class Budget {
     } finally {
       this.#charge(estimate, -1);
       this.#charge(cost, 1);
+      Object.assign(this.spent, sumSpend([this.spent, cost]));
+    }
+  }
+
+  /** Makes room for a verdict on so many cases, under the caps that grow with a suite. */
+  allowFor(cases: number): void {
+    const more = Math.max(0, cases - this.#cases);
+    this.#cases += more;
+    for (const left of this.#allowances) {
+      left.calls += more * (left.perCase?.calls ?? 0);
+      left.tokens += more * (left.perCase?.tokens ?? 0);
     }
   }
 
@@ -67,12 +85,10 @@ export class Budget {
     };
   }
 
-  #charge({ calls, tokens }: Spend, sign: 1 | -1): void {
-    this.spent.calls += sign * calls;
-    this.spent.tokens += sign * tokens;
+  #charge(cost: Spend, sign: 1 | -1): void {
     for (const left of this.#allowances) {
-      left.calls -= sign * calls;
-      left.tokens -= sign * tokens;
+      left.calls -= sign * cost.calls;
+      left.tokens -= sign * billedTokens(cost);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Spend } from "./spend.ts";
 
 export type Role =
   "router" | "proposer" | "critic" | "examiner" | "agent" | "judge" | "planner" | "virtual-user" | "analyst";
@@ -18,7 +19,8 @@ export interface ToolCall {
 }
 
 export type Message =
-  | { role: "user"; content: string }
+  /** `repeated` is the length of an opening that later requests will have too. */
+  | { role: "user"; content: string; repeated?: number }
   | { role: "assistant"; content: string; native?: unknown }
   | { role: "tool"; content: string; call: ToolCall };
 
@@ -31,11 +33,6 @@ export interface ModelRequest {
   schema?: z.ZodType;
   /** One request is one step: the caller runs the calls, and asks again. */
   tools?: readonly Tool[];
-}
-
-export interface Spend {
-  calls: number;
-  tokens: number;
 }
 
 export interface ModelReply extends Spend {

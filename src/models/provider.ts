@@ -5,6 +5,7 @@ import { generate, quoteFailure, type Call } from "./generate.ts";
 import { HOSTED_OUTPUT_TOKENS, type Model, type ModelReply, type ModelRequest } from "./model.ts";
 import { ModelTimeout, readTimeout } from "./timeout.ts";
 import { Retrier, fetchWithoutTimeouts as fetch } from "./transport.ts";
+import { WarmUp } from "./warm-up.ts";
 
 const MODEL_VARIABLES = ["SKILLMEND_MODEL", "SKILLMEND_RUN_MODEL", "SKILLMEND_JUDGE_MODEL"] as const;
 export type ModelVariable = (typeof MODEL_VARIABLES)[number];
@@ -75,7 +76,9 @@ export function createModel(
   // A server of the operator's own may have a small context, which refuses a large allowance outright.
   const leastOutputTokens = isCompatible ? 0 : HOSTED_OUTPUT_TOKENS;
   const retrier = new Retrier();
+  const warmUp = new WarmUp();
   let sendsSchema = true;
+  let omitsBreakpoints = false;
   let loading: Promise<[typeof Sdk, Sdk.LanguageModel]> | undefined;
 
   async function send(call: Call): Promise<ModelReply> {
@@ -101,6 +104,10 @@ export function createModel(
   async function sendWithLess(call: Call, hadSchema: boolean, said: string): Promise<ModelReply | null> {
     if (kind === "anthropic" && /thinking|signature/.test(said) && !call.dropsStaleThinking)
       return send({ ...call, dropsStaleThinking: true });
+    if (kind === "openai" && /cache|breakpoint/.test(said) && !call.omitsBreakpoints) {
+      omitsBreakpoints = true;
+      return send({ ...call, omitsBreakpoints });
+    }
     if (call.maxOutputTokens > ROOM_TO_THINK) return send({ ...call, maxOutputTokens: ROOM_TO_THINK });
     if (!isCompatible) return null;
     if (call.tools && !call.messages.some(({ role }) => role === "tool"))
@@ -114,7 +121,12 @@ export function createModel(
   return {
     id: `${kind}/${name}`,
     leastOutputTokens,
-    complete: (request) => send({ ...request, maxOutputTokens: Math.max(request.maxOutputTokens, leastOutputTokens) }),
+    complete(request) {
+      const maxOutputTokens = Math.max(request.maxOutputTokens, leastOutputTokens);
+      // Some compatible servers take a message only as one text.
+      const messages = isCompatible ? request.messages.map((one) => ({ ...one, repeated: 0 })) : request.messages;
+      return warmUp.run(request, () => send({ ...request, messages, maxOutputTokens, omitsBreakpoints }));
+    },
   };
 }
 

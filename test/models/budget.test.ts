@@ -1,6 +1,8 @@
 import { expect, it } from "vitest";
+import { configSchema } from "../../src/base/config.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
+import { describeSpend } from "../../src/models/spend.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 
 const request: ModelRequest = { role: "agent", system: "s", messages: [], maxOutputTokens: 100 };
@@ -43,4 +45,24 @@ it.each([
   const model = scriptedModel({});
   await expect(new Budget([left]).meter(model).complete(asked)).rejects.toThrow(setting);
   expect(model.requests).toEqual([]);
+});
+
+it("counts a cached token as a tenth against a cap, and whole in what was spent", async () => {
+  const left = cap(10, 1000);
+  const budget = new Budget([left]);
+  await budget.pay({ calls: 1, tokens: 900 }, () => Promise.resolve({ calls: 1, tokens: 830, cached: 800 }));
+  expect([left.tokens, describeSpend(budget.spent)]).toEqual([890, "1 model call and 830 tokens (800 cached, 30 not)"]);
+});
+
+it.each([
+  [{}, 20, { calls: 2000, tokens: 4_000_000 }],
+  [{}, 300, { calls: 12_000, tokens: 24_000_000 }],
+  [{ calls: 2000 }, 300, { calls: 2000, tokens: 24_000_000 }],
+  [{ calls: 0, tokens: 9 }, 500, { calls: 0, tokens: 9 }],
+])("lets only a default cap grow with the suite: %j and %i cases", (perCandidate, cases, expected) => {
+  const { budget: caps } = configSchema.parse({ budget: { perCandidate } });
+  const [candidate, day] = [caps.perCandidate, caps.perDay].map((given) => ({ ...given, setting: "" }));
+  const budget = new Budget([candidate!, day!]);
+  for (const size of [cases, cases, 1]) budget.allowFor(size);
+  expect([candidate, day]).toMatchObject([expected, caps.perDay]);
 });

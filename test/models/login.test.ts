@@ -96,21 +96,21 @@ describe("the program", () => {
     [
       "claude",
       [{ type: "result", is_error: false, result: "Hi", usage }],
-      321,
+      { tokens: 321, cached: 20 },
       ["--tools  --", "--safe-mode", "DISABLE_ATTACHMENTS=1"],
     ],
     [
       "codex",
       [message("Wait"), message("Hi"), { type: "turn.completed", usage }],
-      301,
+      { tokens: 301, cached: 1 },
       ["--disable shell_tool", "SERVER_URL=none", "/.codex\n", `\nHOME=${realpathSync(tmpdir())}/skillmend-`],
     ],
   ])(
     "%s answers with its tools off, in an empty folder, without the repository's token",
-    async (name, lines, tokens, guards) => {
+    async (name, lines, spend, guards) => {
       vi.stubEnv("GITHUB_TOKEN", "a-token");
       const script = `{ pwd; ls -A; echo "args $*"; env; } > "${folder}/seen"`;
-      expect(await complete(name, lines, { script })).toEqual({ text: "Hi", cutOff: false, calls: 1, tokens });
+      expect(await complete(name, lines, { script })).toEqual({ text: "Hi", cutOff: false, calls: 1, ...spend });
       const seen = readFileSync(join(folder, "seen"), "utf8");
       const [where, next] = seen.split("\n");
       expect([existsSync(where!), next!.startsWith("args "), seen.includes("a-token")]).toEqual([false, true, false]);

@@ -12,6 +12,7 @@ import type { Message, Model, ModelRequest } from "../../src/models/model.ts";
 import { createModel } from "../../src/models/provider.ts";
 import { toReplySchema } from "../../src/models/schema.ts";
 import { Retrier } from "../../src/models/transport.ts";
+import { WarmUp } from "../../src/models/warm-up.ts";
 
 interface Reply {
   body: object;
@@ -255,5 +256,68 @@ describe("time", () => {
     await vi.runAllTimersAsync();
     await ended;
     expect(times).toEqual(expected);
+  });
+});
+
+describe("caching", () => {
+  const long = { ...request, system: "Follow this. ".repeat(400) };
+
+  it("asks Anthropic to keep the system prompt, and the conversation only where it may go on", async () => {
+    const { model, sent } = await serve("anthropic", [ANSWER.anthropic, ANSWER.anthropic]);
+    await model.complete(long);
+    await model.complete({ ...long, tools });
+    const [alone, step] = sent.map((body) => JSON.parse(body) as object);
+    const mark = { cache_control: { type: "ephemeral" } };
+    expect(alone).toMatchObject({ system: [mark] });
+    expect(alone).not.toHaveProperty("cache_control");
+    expect(step).toMatchObject({ system: [mark], ...mark });
+  });
+
+  it.each([
+    ["anthropic", /"The skill.\\n\\n","cache_control".*"Hi"/],
+    ["openai", /"The skill.\\n\\n","prompt_cache_breakpoint".*"Hi".*"prompt_cache_key"/],
+    ["compatible", /"content":"The skill.\\n\\nHi"/],
+  ] as const)("sends %s a question's opening in the form that it caches", async (kind, form) => {
+    const { model, sent } = await serve(kind, [ANSWER[kind]]);
+    await ask(model, { ...request, opening: "The skill.", prompt: "Hi", schema: z.object({}), accept: () => null });
+    expect(sent[0]).toMatch(form);
+  });
+
+  it("stops sending breakpoints to a model of OpenAI's that refuses them", async () => {
+    const replies = [refusal("prompt_cache_breakpoint is not supported on this model"), ANSWER.openai, ANSWER.openai];
+    const { model, sent } = await serve("openai", replies);
+    await model.complete(request);
+    await model.complete(request);
+    expect(sent.map((body) => body.includes("breakpoint"))).toEqual([true, false, false]);
+  });
+
+  it("counts what was read from the cache", async () => {
+    const cached = { ...usage, cache_read_input_tokens: 900, cache_creation_input_tokens: 85 };
+    const { model, spent } = await serve("anthropic", [{ body: { ...ANSWER.anthropic.body, usage: cached } }]);
+    await model.complete(request);
+    expect(spent).toEqual({ calls: 1, tokens: 1000, cached: 900 });
+  });
+
+  it("holds requests with one long prefix until the first has ended, however it ends, and no others", async () => {
+    vi.useFakeTimers();
+    const [warmUp, started] = [new WarmUp(), [] as string[]];
+    const send = (name: string, given: ModelRequest) =>
+      warmUp
+        .run(given, () => {
+          started.push(name);
+          return new Promise((_, fail) => setTimeout(fail, 1000, new Error("down")));
+        })
+        .catch(() => null);
+    const others = { second: long, third: long, other: { ...long, tools }, short: request, shortToo: request };
+    for (const [name, given] of Object.entries({ first: long, ...others })) void send(name, given);
+    await vi.advanceTimersByTimeAsync(999);
+    expect(started.splice(0)).toEqual(["first", "other", "short", "shortToo"]);
+    await vi.advanceTimersByTimeAsync(1);
+    expect(started.splice(0)).toEqual(["second", "third"]);
+
+    await vi.advanceTimersByTimeAsync(6 * 60_000);
+    for (const name of ["after it expired", "behind that"]) void send(name, long);
+    await vi.advanceTimersByTimeAsync(1);
+    expect(started).toEqual(["after it expired"]);
   });
 });
