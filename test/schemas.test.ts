@@ -14,5 +14,7 @@ it("documents every key of the configuration", () => {
       inner instanceof Object && !Array.isArray(inner) ? keysOf(inner).map((rest) => `${key}.${rest}`) : key,
     );
   const page = readFileSync("docs/configuration.md", "utf8");
-  expect(keysOf(configSchema.parse({})).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
+  // That one is worked out, and cannot be set.
+  const keys = keysOf(configSchema.parse({})).filter((key) => !key.includes(".perCase."));
+  expect(keys.filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
 });

@@ -19,8 +19,17 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
   const schema = z.strictObject(shape);
   return schema.prefault({} as z.input<typeof schema>);
 };
-const cap = (calls: number, tokens: number) =>
-  section({ calls: count(calls, "Model calls and agent runs.", 0), tokens: count(tokens, "Tokens in and out.", 0) });
+const UNITS = { calls: "Model calls and agent runs.", tokens: "Tokens in and out. A cached one counts as a tenth." };
+const limit = (meaning: string) => z.int().min(0).optional().describe(meaning);
+/** A cap that a person set is firm. The default grows with a large suite, whose every case has to run. */
+const capPerCandidate = section({ calls: limit(UNITS.calls), tokens: limit(UNITS.tokens) }).transform(
+  ({ calls, tokens }) => ({
+    calls: calls ?? 2000,
+    tokens: tokens ?? 4_000_000,
+    perCase: { calls: calls === undefined ? 40 : 0, tokens: tokens === undefined ? 80_000 : 0 },
+  }),
+);
+const capPerDay = section({ calls: count(10_000, UNITS.calls, 0), tokens: count(15_000_000, UNITS.tokens, 0) });
 
 export const configSchema = z.strictObject({
   feedback: section({
@@ -37,7 +46,7 @@ export const configSchema = z.strictObject({
   }),
   protected: globs("Files whose candidates always wait for a maintainer's promotion."),
   cases: globs("Case files outside a skill's folder. {skill} stands for the folder's name."),
-  budget: section({ perCandidate: cap(2000, 4_000_000), perDay: cap(10_000, 15_000_000) }),
+  budget: section({ perCandidate: capPerCandidate, perDay: capPerDay }),
   pulls: section({
     open: count(10, "Open candidate PRs at a time. The rest queue by rank."),
     perHour: count(5, "New candidate PRs an hour."),

@@ -7,7 +7,7 @@ import { maskCredentials } from "../base/text/redact.ts";
 import { readOperator } from "../engine/projects/operator.ts";
 import { readEntry } from "../evaluation/contents.ts";
 import { metered, modelsOf, type EvaluationContext } from "../evaluation/context.ts";
-import { estimateSpend } from "../evaluation/estimate.ts";
+import { describeEstimate, estimateSpend } from "../evaluation/estimate.ts";
 import { redactRun } from "../evaluation/redact-run.ts";
 import type { Run } from "../evaluation/run-record.ts";
 import { RunStore } from "../evaluation/run-store.ts";
@@ -15,7 +15,7 @@ import type { Suite } from "../evaluation/test-suite.ts";
 import { Repository } from "../git/repository.ts";
 import { readWorkingFiles } from "../git/working-files.ts";
 import { Budget } from "../models/budget.ts";
-import type { Spend } from "../models/model.ts";
+import { sumSpend } from "../models/spend.ts";
 import { selectSkills } from "../skills/catalog.ts";
 import type { Globals } from "./session.ts";
 import { printProgress } from "./terminal.ts";
@@ -42,18 +42,13 @@ export async function openContext(caseGlobs: readonly string[], env = process.en
 
 export async function printEstimate(context: EvaluationContext, suites: Suite[], runsPerCase: number, caveat = "") {
   if (!modelsOf(context).run && !context.agent) return;
-  const costs = await Promise.all(
-    suites.map(async ({ version, cases }) => estimateSpend(context, (await readEntry(version)).length, cases)),
+  const costs = suites.map(async ({ version, cases }) =>
+    estimateSpend(context, (await readEntry(version)).length, cases, runsPerCase),
   );
-  const total = (unit: keyof Spend) => runsPerCase * costs.reduce((sum, cost) => sum + cost[unit], 0);
-  if (total("calls") < CALLS_WORTH_AN_ESTIMATE) return;
-  const rough = { calls: total("calls"), tokens: Number(total("tokens").toPrecision(2)) };
+  const total = sumSpend(await Promise.all(costs));
+  if (total.calls < CALLS_WORTH_AN_ESTIMATE) return;
   const runs = counted(runsPerCase * suites.reduce((sum, { cases }) => sum + cases.length, 0), "run");
-  printProgress(`Estimate: ${runs}, about ${describeSpend(rough)}${caveat}. Ctrl-C stops it.`);
-}
-
-export function describeSpend({ calls, tokens }: Spend): string {
-  return tokens > 0 ? `${counted(calls, "call")} and ${counted(tokens, "token")}` : counted(calls, "call");
+  printProgress(`Estimate: ${runs}, ${describeEstimate(total)}${caveat}. Ctrl-C stops it.`);
 }
 
 /** Reports end up in CI logs, and an agent on the host can print its own key. */

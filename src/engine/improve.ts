@@ -1,6 +1,6 @@
 import { SkillmendError } from "../base/errors.ts";
 import { idOf } from "../base/ids.ts";
-import { findFailures } from "../evaluation/compare.ts";
+import { findFirstFailure, type Failure } from "../evaluation/find-failures.ts";
 import { IMPROVEMENT, splitCases } from "../evaluation/split.ts";
 import { renderFailureReport } from "../evidence/render.ts";
 import { markerOf } from "../forge/markers.ts";
@@ -37,16 +37,19 @@ export async function improve(project: Project, name: string, rounds: number) {
   }
 
   const version = hashSkills(pass.tree, [path]);
-  const failures: Awaited<ReturnType<typeof findFailures>> = [];
-  const job = { key: `improve ${path} ${askedAt}`, description: `Looking for failing cases of ${path}`, skill: path };
-  const { stoppedBy } = await runPaid(pass, { ...job, payer: idOf(path, version) }, async (tools) => {
-    failures.push(...(await findFailures(tools, versionAfter(skillAt, []), learning)));
-    return [];
-  });
-  if (stoppedBy) throw stoppedBy;
-
   const reports: string[] = [];
-  for (const failure of failures.slice(0, rounds)) {
+  for (let untried = learning; untried.length > 0 && reports.length < rounds;) {
+    const key = `improve ${path} ${askedAt} ${reports.length}`;
+    const job = { key, description: `Looking for failing cases of ${path}`, skill: path, payer: idOf(path, version) };
+    let failure: Failure | undefined;
+    const { stoppedBy } = await runPaid(pass, job, async (tools) => {
+      const found = await findFirstFailure(tools, versionAfter(skillAt, []), untried);
+      [failure, untried] = [found?.failure, found?.left ?? []];
+      return [];
+    });
+    if (stoppedBy) throw stoppedBy;
+    if (!failure) break;
+
     const report = await renderFailureReport(path, failure, "It fails on the default branch.");
     const finding = fileFinding(pass, [IMPROVEMENT, idOf(path, failure.case.id, version)], report);
     await write(pass, finding);

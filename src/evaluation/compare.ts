@@ -1,18 +1,13 @@
-import { SkillmendError } from "../base/errors.ts";
-import type { Run } from "./run-record.ts";
 import type { Case } from "./cases/case.ts";
-import { mapConcurrently } from "./concurrently.ts";
 import type { EvaluationContext, Version } from "./context.ts";
 import { describeUnreadable } from "./coverage.ts";
-import { ensureRun } from "./ensure-run.ts";
 import { prepareExperiment, type Experiment, type Row } from "./experiment.ts";
 import { copiesCase, rewriteOf } from "./held-out.ts";
 import { proofOf, type Proof } from "./proof.ts";
 import { runExperiment, type ExperimentResult } from "./run-experiment.ts";
-import { readSkillSet } from "./skill-set.ts";
-import { testComparison, testRegression, type SequentialTest } from "./verdict/decide.ts";
+import { testComparison, testRegression } from "./verdict/decide.ts";
+import type { SequentialTest } from "./verdict/types.ts";
 
-const CHOOSING = 1_000_000;
 const RESULTS = { passed: "same", failed: "worse", inconclusive: "unclear", error: "error", none: "unclear" } as const;
 
 /** What a person's own change does, on the cases as they are. `before` is null for a new skill. */
@@ -20,6 +15,7 @@ export async function compareChange(
   context: EvaluationContext,
   input: { before: Version | null; after: Version; cases: Case[]; unreadable: string[] },
 ) {
+  context.budget.allowFor(input.cases.length);
   const experiment = await prepareExperiment(context, input);
   const rewrite = rewriteOf(experiment.skills);
   const quoted = input.before ? experiment.rows.filter((row) => copiesCase(rewrite, row.case, "")) : [];
@@ -56,24 +52,4 @@ async function conclude(
     verdict: "inconclusive",
     reason: "It has no case that this change bears on. Write some in its evals folder.",
   };
-}
-
-/** The cases that fail twice and never pass, each with a failing run. */
-export async function findFailures(
-  context: EvaluationContext,
-  version: Version,
-  cases: Case[],
-): Promise<{ case: Case; run: Run }[]> {
-  const skills = await readSkillSet(version, context.caseGlobs);
-  context.onProgress(`Running ${cases.length} cases`);
-  const failures = await mapConcurrently(cases, context.concurrency, async (each) => {
-    for (let repeat = 0; ; repeat++) {
-      // Numbered apart, so that the runs which chose a case are never taken as evidence about it.
-      const run = await ensureRun(context, skills, each, { arm: "after", repeat: CHOOSING + repeat });
-      if (run.passed || run.end === "not_run") return [];
-      if (run.end !== "done") throw new SkillmendError("agent_failed", `${run.reason}`, `That was case ${each.id}.`);
-      if (repeat > 0) return [{ case: each, run }];
-    }
-  });
-  return failures.flat();
 }

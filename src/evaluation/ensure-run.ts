@@ -1,10 +1,11 @@
+import { getOrAdd } from "../base/collections.ts";
 import { hashOf } from "../base/ids.ts";
-import type { KeptRun, Run } from "./run-record.ts";
 import type { Case } from "./cases/case.ts";
 import { modelsOf, type EvaluationContext, type Runner } from "./context.ts";
+import { findOpened } from "./opened-files.ts";
+import type { KeptRun, Run } from "./run-record.ts";
 import { runCase } from "./run.ts";
 import type { SkillSet } from "./skill-set.ts";
-import { getOrAdd } from "../base/collections.ts";
 
 const caseHashes = new WeakMap<Case, string>();
 
@@ -42,8 +43,9 @@ export async function makeRun(
 ): Promise<Run> {
   const run = await runCase(context, skills, each);
   const place = { arm, repeat: (run.end === "done" ? repeat : null) ?? context.runs.takeSpareRepeat() };
+  const opened = findOpened(context, skills, each, run);
   if (run.events.length > 0)
-    await context.runs.add({ ...keyOf(context, skills), case: hashCase(each), id: each.id, ...place, run });
+    await context.runs.add({ ...keyOf(context, skills), case: hashCase(each), id: each.id, ...place, run, opened });
   return run;
 }
 

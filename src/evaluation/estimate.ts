@@ -1,4 +1,4 @@
-import type { Spend } from "../models/model.ts";
+import { describeSpend, sumSpend, type Spend } from "../models/spend.ts";
 import type { Case } from "./cases/case.ts";
 import type { Runner } from "./context.ts";
 import { needsWorkspace } from "./runnable.ts";
@@ -7,16 +7,20 @@ import { needsWorkspace } from "./runnable.ts";
 const TOKENS = { builtIn: 500, program: 10_000, step: 400, judge: 1000 };
 const STEPS_IN_A_WORKSPACE = 6;
 
-/** What one run of each case may cost. `skillLength` is of the skill's entry file. */
-export function estimateSpend({ agent }: Runner, skillLength: number, cases: readonly Case[]): Spend {
-  const spend = { calls: 0, tokens: 0 };
-  for (const each of cases) {
+/** What so many runs of each case may cost. `skillLength` is of the skill's entry file. */
+export function estimateSpend({ agent }: Runner, skillLength: number, cases: readonly Case[], runs: number): Spend {
+  const prefix = (agent ? TOKENS.program : TOKENS.builtIn) + skillLength / 4;
+  const costs = cases.map((each) => {
     const steps =
       (1 + each.laterTurns.length) * (needsWorkspace(each) && each.trigger === null ? STEPS_IN_A_WORKSPACE : 1);
-    const prompt = (agent ? TOKENS.program : TOKENS.builtIn) + (skillLength + each.prompt.length) / 4;
     const judged = Number(each.checks.some(({ kind }) => kind === "rubric"));
-    spend.calls += steps + judged;
-    spend.tokens += Math.round(steps * (prompt + (TOKENS.step * (steps + 1)) / 2) + judged * TOKENS.judge);
-  }
-  return spend;
+    const step = prefix + each.prompt.length / 4 + (TOKENS.step * (steps + 1)) / 2;
+    return { calls: runs * (steps + judged), tokens: Math.round(runs * (steps * step + judged * TOKENS.judge)) };
+  });
+  return sumSpend(costs);
+}
+
+/** It leaves the cache out, since that depends on the model. */
+export function describeEstimate({ calls, tokens }: Spend): string {
+  return `about ${describeSpend({ calls, tokens: Number(tokens.toPrecision(2)) })}, before caching`;
 }

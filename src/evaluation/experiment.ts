@@ -1,16 +1,23 @@
-import type { Run } from "./run-record.ts";
+import { hashOf } from "../base/ids.ts";
 import type { Case } from "./cases/case.ts";
 import type { EvaluationContext, Version } from "./context.ts";
 import { hashCase, hashVersion } from "./ensure-run.ts";
+import { ANY_FILE, findChangedFiles } from "./opened-files.ts";
+import type { Tally } from "./results.ts";
+import type { Run } from "./run-record.ts";
 import { describeObstacle } from "./runnable.ts";
 import { readSkillSet, type SkillSet } from "./skill-set.ts";
-import type { Arm, CaseRuns } from "./verdict/decide.ts";
-import { hashOf } from "../base/ids.ts";
+import type { Arm, CaseRuns } from "./verdict/types.ts";
+
+/** An agent does not open the same files every time. Two runs without one say as much as two passes with it. */
+const RUNS_WITHOUT_THE_FILE = 2;
 
 export interface Row extends CaseRuns {
   case: Case;
   /** The runs behind the results, in the same order. */
   runs: Record<Arm, Run[]>;
+  /** A run of it, in this evaluation or an earlier one, may have opened a changed file. */
+  metChange?: boolean;
 }
 
 /** Two versions of a skill, and the cases that can tell them apart. */
@@ -19,6 +26,8 @@ export interface Experiment {
   skills: Record<Arm, SkillSet>;
   identical: boolean;
   descriptionChanged: boolean;
+  /** Null if every run meets the change. */
+  changedFiles: string[] | null;
   /** It only grows, since the verdict rule names cases by their place. */
   rows: Row[];
   notRun: { case: Case; why: string }[];
@@ -34,7 +43,15 @@ export async function prepareExperiment(
   const descriptionChanged = before.tested?.description !== after.tested?.description;
   const skills = { before, after };
   const identical = before.hash === after.hash;
-  const experiment: Experiment = { context, skills, identical, descriptionChanged, rows: [], notRun: [] };
+  const experiment: Experiment = {
+    context,
+    skills,
+    identical,
+    descriptionChanged,
+    changedFiles: findChangedFiles(skills),
+    rows: [],
+    notRun: [],
+  };
   await addCases(experiment, input.cases);
   return experiment;
 }
@@ -51,18 +68,38 @@ export async function addCases(experiment: Experiment, cases: Case[]): Promise<R
     const twin = known.get(hashCase(each));
     const { critical, heldOut, modelWritten } = each;
     if (why) notRun.push({ case: each, why });
-    else if (twin) Object.assign(twin, critical && !modelWritten && { critical, modelWritten });
+    else if (twin) Object.assign(twin, critical && !modelWritten && { critical, modelWritten, unaffected: false });
     else {
-      const history = context.runs.historyOf({ version: hashVersion(context, skills.before), case: hashCase(each) });
+      const historyOn = (arm: Arm) =>
+        context.runs.historyOf({ version: hashVersion(context, skills[arm]), case: hashCase(each) });
+      const [history, ofEdit] = [historyOn("before"), historyOn("after")];
       const request = requestOf(each);
       const selected = requests.has(request);
       const marks = { critical, heldOut, modelWritten, aimed: false, drafted: false, selected };
-      rows.push({ case: each, ...marks, history, before: [], after: [], runs: { before: [], after: [] } });
+      rows.push({
+        case: each,
+        ...marks,
+        history,
+        before: [],
+        after: [],
+        runs: { before: [], after: [] },
+      });
+      const opened = [...history.opened, ...ofEdit.opened];
+      const tally = { runs: opened.length, passes: history.passes + ofEdit.passes };
+      if (opened.length > 0) noteOpened(experiment, rows.at(-1)!, opened.flat(), tally);
       requests.add(request);
       known.set(hashCase(each), rows.at(-1)!);
     }
   }
   return rows.slice(first);
+}
+
+/** Sets a case aside once its runs show that the change cannot reach it. What the edit is aimed at, or must pass, stays. */
+export function noteOpened({ changedFiles }: Experiment, row: Row, opened: string[], { runs, passes }: Tally): void {
+  row.metChange ||= !changedFiles || opened.some((file) => file === ANY_FILE || changedFiles.includes(file));
+  const isExempt = row.aimed || (row.critical && !row.modelWritten);
+  // An agent that is not working opens nothing either.
+  row.unaffected = !isExempt && !row.metChange && runs >= RUNS_WITHOUT_THE_FILE && passes > 0;
 }
 
 function requestOf({ prompt, laterTurns, setup, inputs }: Case): string {

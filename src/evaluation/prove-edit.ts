@@ -40,6 +40,7 @@ interface EditProof extends Proof {
 /** Is `after` better than `before` on held-out cases? A run that cannot be made is a verdict too, never an exception. */
 export async function proveEdit(context: EvaluationContext, input: EditInput): Promise<EditProof> {
   const { attempt = 1, attempts = 2, suiteFirst, draft } = input;
+  context.budget.allowFor(input.cases.length);
   const first = await attemptProof(context, { ...input, draft: suiteFirst ? undefined : draft });
   const hasOther = suiteFirst ? draft !== undefined : first.restsOnDrafts && input.cases.length > 0;
   if (!first.lacksGain || !hasOther) return first.proof;
@@ -64,6 +65,7 @@ async function attemptProof(context: EvaluationContext, input: EditInput) {
     for (const row of await addCases(experiment, (await input.draft?.(count)) ?? [])) {
       mark(row);
       Object.assign(row, { drafted: true, aimed: row.case.type !== "neighbor" || row.case.trigger !== null });
+      row.unaffected &&= !row.aimed;
     }
   };
   experiment.rows.forEach(mark);

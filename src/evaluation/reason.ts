@@ -1,13 +1,22 @@
-import type { Experiment, Row } from "./experiment.ts";
-import type { Verdict } from "./verdict/decide.ts";
-import { countPasses } from "./verdict/runs.ts";
 import { counted } from "../base/text/markdown.ts";
+import type { Experiment, Row } from "./experiment.ts";
+import { countPasses } from "./verdict/runs.ts";
+import type { Verdict } from "./verdict/types.ts";
 
 const NAMED = 3;
 
 /** A verdict in a sentence or two: ids and counts, and how far the claim reaches. */
-export function renderReason({ cause, fixed, blamed }: Verdict, { rows, notRun }: Experiment, runner: string): string {
-  const ran = rows.filter((row) => !row.dropped && row.after.length > 0);
+export function renderReason(verdict: Verdict, experiment: Experiment, runner: string): string {
+  const live = experiment.rows.filter((row) => !row.dropped);
+  const unaffected = live.filter((row) => row.unaffected).length;
+  if (unaffected > 0 && unaffected === live.length)
+    return `No case opens a changed file with ${runner}, so none tests the change, and none can have got worse. Add one that needs it.`;
+  const rest = unaffected > 0 ? ` Set aside, as their runs open no changed file: ${counted(unaffected, "case")}.` : "";
+  return describeCause(verdict, experiment, runner) + rest;
+}
+
+function describeCause({ cause, fixed, blamed }: Verdict, { rows, notRun }: Experiment, runner: string): string {
+  const ran = rows.filter((row) => !row.dropped && !row.unaffected && row.after.length > 0);
   const compared = ran.filter((row) => row.heldOut && !row.selected && row.before.length > 0);
   const aimed = compared.filter((row) => row.aimed);
   const count = (some: Row[]) => counted(some.length, "case");

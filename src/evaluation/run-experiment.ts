@@ -1,14 +1,16 @@
-import type { Comparison } from "./results.ts";
 import { SkillmendError, hasCode } from "../base/errors.ts";
-import type { Run } from "./run-record.ts";
 import { mapConcurrently } from "./concurrently.ts";
 import { modelsOf } from "./context.ts";
 import { ensureRun } from "./ensure-run.ts";
-import type { Experiment, Row } from "./experiment.ts";
+import { noteOpened, type Experiment, type Row } from "./experiment.ts";
+import { findOpened } from "./opened-files.ts";
 import { checkForOutage } from "./outage.ts";
 import { renderReason } from "./reason.ts";
+import type { Comparison } from "./results.ts";
+import type { Run } from "./run-record.ts";
 import { Interruption, attributeTrouble, describeExcessTrouble } from "./trouble.ts";
-import type { Arm, SequentialTest, Verdict } from "./verdict/decide.ts";
+import { countPasses } from "./verdict/runs.ts";
+import type { Arm, SequentialTest, Verdict } from "./verdict/types.ts";
 
 export interface ExperimentResult extends Pick<Comparison, "verdict" | "reason"> {
   cause?: Verdict["cause"];
@@ -45,7 +47,8 @@ async function conclude(experiment: Experiment, verdict: Verdict): Promise<Exper
   const { context } = experiment;
   const runner = context.agent?.program.name ?? modelsOf(context).run?.id ?? "";
   const excess = verdict.verdict === "passed" && describeExcessTrouble(experiment);
-  const isBlind = verdict.cause === "no_regression" && !experiment.rows.some(({ after }) => after.includes(true));
+  const passes = ({ after, unaffected }: Row) => after.includes(true) || unaffected;
+  const isBlind = verdict.cause === "no_regression" && !experiment.rows.some(passes);
   if (isBlind) return { verdict: "inconclusive", reason: `No case passes with ${runner}, so none could show harm.` };
   if (excess) return { verdict: "inconclusive", reason: excess };
   const blamed = experiment.rows[verdict.blamed[0] ?? -1];
@@ -74,6 +77,9 @@ async function runBatch(experiment: Experiment, batch: { index: number; arm: Arm
       if (!run) continue;
       row[arm].push(run.passed);
       row.runs[arm].push(run);
+      const opened = findOpened(context, experiment.skills[arm], row.case, run);
+      const results = [...row.before, ...row.after];
+      noteOpened(experiment, row, opened, { runs: results.length, passes: countPasses(results) });
     }
   }
 }

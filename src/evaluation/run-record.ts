@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { spendSchema } from "../models/spend.ts";
 
 const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["user", "assistant"]), text: z.string() }),
@@ -50,7 +51,7 @@ const runSchema = z.object({
   changes: z.array(changeSchema),
   checks: z.array(checkResultSchema),
   milliseconds: z.int(),
-  spend: z.object({ calls: z.int(), tokens: z.int() }),
+  spend: spendSchema,
 });
 export type Run = z.infer<typeof runSchema>;
 
@@ -79,5 +80,7 @@ export const keptRunSchema = z.object({
   id: z.string(),
   arm: z.enum(["before", "after"]),
   run: runSchema,
+  /** Those of the skill's other files that it may have read. */
+  opened: z.array(z.string()).optional(),
 });
 export type KeptRun = z.infer<typeof keptRunSchema>;

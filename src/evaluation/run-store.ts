@@ -3,6 +3,11 @@ import type { KeptRun, Run } from "./run-record.ts";
 
 type RunKey = Pick<KeptRun, "version" | "others" | "case" | "repeat">;
 
+export interface History extends Tally {
+  /** The files that each run opened, where that is known. */
+  opened: string[][];
+}
+
 /** The runs of one evaluation, in memory. */
 export class RunStore {
   readonly #runs = new Map<string, KeptRun>();
@@ -18,8 +23,8 @@ export class RunStore {
   }
 
   /** How a version did on a case in earlier evaluations. */
-  historyOf(_key: Pick<RunKey, "version" | "case">): Tally {
-    return { passes: 0, runs: 0 };
+  historyOf(_key: Pick<RunKey, "version" | "case">): History {
+    return { passes: 0, runs: 0, opened: [] };
   }
 
   add(kept: KeptRun): Promise<void> {

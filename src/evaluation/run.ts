@@ -1,15 +1,15 @@
 import { Budget } from "../models/budget.ts";
-import type { Spend } from "../models/model.ts";
-import type { Run, TranscriptEvent } from "./run-record.ts";
+import { sumSpend } from "../models/spend.ts";
 import type { AgentSession, Turn } from "./agents/agent.ts";
 import type { Case } from "./cases/case.ts";
 import { isTextCheck } from "./cases/checks.ts";
 import { checksOf } from "./checks/describe.ts";
 import { grade } from "./checks/grade.ts";
 import { metered, modelsOf, type EvaluationContext } from "./context.ts";
+import type { Run, TranscriptEvent } from "./run-record.ts";
 import { chooseAgent, describeObstacle, loadingOf, needsWorkspace } from "./runnable.ts";
 import type { SkillSet } from "./skill-set.ts";
-import { answerOf, withSkillReads, skillsLoadedIn } from "./transcript.ts";
+import { answerOf, skillsLoadedIn, withSkillReads } from "./transcript.ts";
 import { NotRunnable, lazyWorkspace, type Workspace } from "./workspace.ts";
 
 /** The user's next message, given what the agent did in the last turn; or null to end. */
@@ -29,10 +29,7 @@ export async function runCase(
   const elapsed = () => Math.round(performance.now() - started);
   const [ofModel, ofProgram] = [new Budget([]), context.budget.part()];
   const models = modelsOf(metered(context, ofModel));
-  const spend = (): Spend => ({
-    calls: ofModel.spent.calls + ofProgram.spent.calls,
-    tokens: ofModel.spent.tokens + ofProgram.spent.tokens,
-  });
+  const spend = () => sumSpend([ofModel.spent, ofProgram.spent]);
   const events: TranscriptEvent[] = [];
   const record = (outcome: Pick<Run, "end"> & Partial<Run>): Run => ({
     ...{ passed: false, reason: null, events, changes: [], checks: [] },

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { spendSchema } from "../models/spend.ts";
 import * as candidate from "./records/candidate.ts";
 import { proposalSchema, reportSchema } from "./records/evidence.ts";
 import * as trial from "./records/trial.ts";
@@ -46,7 +47,7 @@ export const KINDS = {
   watches: kind(work.watchSchema, "watch_complete"),
   versions: kind(work.tickSchema, "version_seen"),
   runs: kind(work.runsSchema, "runs_kept"),
-  spend: kind(work.spendSchema, "spent"),
+  spend: kind(spendSchema, "spent"),
   questions: kind(work.tickSchema, "question_asked"),
   quotas: kind(work.tickSchema, "report_counted"),
   failures: kind(work.failureSchema, "job_failed", "retry"),

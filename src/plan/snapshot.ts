@@ -12,7 +12,7 @@ import type { Binding, StoredChange } from "../ledger/records/candidate.ts";
 import type { Evidence } from "../ledger/records/evidence.ts";
 import type { Outbox, Trial } from "../ledger/records/trial.ts";
 import type { Review } from "../ledger/records/work.ts";
-import type { Spend } from "../models/model.ts";
+import type { Spend } from "../models/spend.ts";
 import type { Inspection } from "../propose/inspect.ts";
 import type { PlanFile, TrialRequest } from "../trials/plan-file.ts";
 import type { Command } from "./command.ts";

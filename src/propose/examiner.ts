@@ -105,9 +105,8 @@ export async function draftCases(model: Model, given: Examination): Promise<stri
   const cases = await ask<{ cases: Draft[] }, DraftedCase[]>(model, {
     role: "examiner",
     system: trigger ? TRIGGER_SYSTEM : answerSystem(input),
+    opening: `${asData("skill", entry)}\n\n${asData("report", report)}`,
     prompt: [
-      asData("skill", entry),
-      asData("report", report),
       ...(focus ? [`Test only this problem of the report:\n${asData("problem", focus)}`] : []),
       ...(earlier.length > 0
         ? [

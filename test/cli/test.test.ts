@@ -71,7 +71,7 @@ describe("test", () => {
     const { env, requests } = await startModelServer({});
     const cases = Array.from({ length: 40 }, (_, at) => ({ prompt: `Case ${at}`, expect: [{ contains: "x" }] }));
     const { code, stdout, stderr } = await localRepository({ [CASES]: JSON.stringify({ cases }) }, env).cli("test");
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/^Estimate: 40 runs, about 40 calls/)]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^Estimate: 40 runs, about 40 model calls/)]);
     expect(stdout).toContain("40 with an error");
     expect(requests.length).toBeLessThan(20);
   });

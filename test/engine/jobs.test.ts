@@ -3,17 +3,20 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { drive } from "../../src/engine/drive.ts";
+import { estimateJob } from "../../src/engine/estimate.ts";
 import { runPaid } from "../../src/engine/jobs/paid.ts";
+import { TranscriptStore } from "../../src/engine/jobs/transcript-store.ts";
 import { reconcile } from "../../src/engine/pass.ts";
 import { openLocalProject } from "../../src/engine/project.ts";
 import { readFacts } from "../../src/engine/read/facts.ts";
 import { runCase } from "../../src/evaluation/run.ts";
 import { readSkillSet } from "../../src/evaluation/skill-set.ts";
+import { readKept } from "../../src/ledger/transcripts.ts";
 import type { Model } from "../../src/models/model.ts";
 import { record } from "../../src/plan/steps.ts";
 import { ENTRY, casesOf, contextOf, skillText, versionOf } from "../evaluation/support.ts";
 import { localRepository } from "../support/local.ts";
-import { HELPFUL, MIGRATION } from "../support/script.ts";
+import { GROUPING_CASES, HELPFUL, MIGRATION } from "../support/script.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { expecting } from "../support/skills.ts";
 import { ID, NOW, SKILL, evaluation } from "../support/snapshot.ts";
@@ -40,6 +43,24 @@ describe("an evaluation", () => {
     const [view] = (await drive(project, {})).candidates.values();
     const heldOut = Object.fromEntries(view!.evaluations[0]!.cases.map(({ id, held_out }) => [id, held_out]));
     expect(heldOut).toMatchObject({ quoted: false, unseen: true });
+  });
+
+  it("is estimated by a dry run, and leaves a record of which files its cases opened", async () => {
+    const project = await projectOf(localRepository(GROUPING_CASES));
+    await project.forge.createIssue({ ...MIGRATION, labels: ["skill-feedback"] });
+    const preview = await reconcile(project, { dryRun: true });
+    const estimate = await estimateJob(preview, preview.jobs[0]!);
+    const pass = await drive(project, {});
+    const [spent] = [...pass.candidates.values()][0]!.evaluations;
+    for (const unit of ["calls", "tokens"] as const) {
+      expect(estimate![unit]).toBeGreaterThan(spent![unit]);
+      expect(estimate![unit]).toBeLessThan(8 * spent![unit]);
+    }
+
+    const store = await TranscriptStore.read(pass, { key: "later", description: "", payer: "", skill: SKILL });
+    const [kept] = (await readKept(project.repository, pass.branches.get(spent!.transcripts!.branch))).runs;
+    const { runs, opened } = store.historyOf(kept!);
+    expect([runs > 0, opened]).toEqual([true, Array.from({ length: runs }, () => [])]);
   });
 
   it.each([

@@ -6,7 +6,7 @@ import { readCodexEvents } from "../../src/evaluation/agents/events/codex.ts";
 import { readReply, readRequest, route } from "../../src/evaluation/agents/proxy/wires.ts";
 import { withAnswer } from "../../src/evaluation/agents/turn.ts";
 import { answerOf } from "../../src/evaluation/transcript.ts";
-import { renderStream, TOKENS_PER_CALL } from "../agents/wires.ts";
+import { TOKENS_PER_CALL, renderStream } from "../agents/wires.ts";
 
 const said = (text: string) => ({ type: "assistant", text }) as const;
 const skill = { type: "skill", name: "notes" };
@@ -141,7 +141,10 @@ describe("the wire formats", () => {
     "%s has its tokens and its end read",
     (path) => {
       const read = (step: Parameters<typeof renderStream>[1]) => readReply(renderStream(path, step, "a"));
-      expect(read({ text: 'The words "refusal" and "error".' })).toEqual({ tokens: TOKENS_PER_CALL, end: "whole" });
+      expect(read({ text: 'The words "refusal" and "error".' })).toMatchObject({
+        tokens: TOKENS_PER_CALL,
+        end: "whole",
+      });
       expect(read({ tool: "bash", input: {} }).end).toBe("whole");
       expect(read({ text: "" }).end).toBe("empty");
       expect(read({ text: "No.", refused: true }).end).toBe("refused");
@@ -157,6 +160,15 @@ describe("the wire formats", () => {
     ['data: {"type":"response.failed","response":{"error":{"code":"server_error"}}}', "failed"],
     ["<html>", "failed"],
   ])("%s is %s", (body, end) => expect(readReply(body).end).toBe(end));
+
+  it.each([
+    { usage: { input_tokens: 10, cache_read_input_tokens: 90 } },
+    { response: { usage: { input_tokens: 100, input_tokens_details: { cached_tokens: 90 } } } },
+    { usage: { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 90 } } },
+    { usageMetadata: { promptTokenCount: 100, cachedContentTokenCount: 90 } },
+  ])("%j has its cached tokens counted once", (reply) => {
+    expect(readReply(JSON.stringify(reply))).toMatchObject({ tokens: 100, cached: 90 });
+  });
 
   it("lead only to the model's own paths", () => {
     const upstream = { wire: "contents", url: "http://127.0.0.1:1/v1beta", key: "", header: "" } as const;

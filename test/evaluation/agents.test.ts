@@ -262,7 +262,7 @@ describe.skipIf(obstacle)("a named program with a key", () => {
     expect(seen.join()).not.toContain(KEY);
     expect(seen.at(-1)!.match(/marker-of-\w+/g)).toEqual(["marker-of-MINE"]);
     expect(model.requests.map(({ headers }) => headers["x-api-key"])).toEqual([KEY, KEY]);
-    expect(budget.spent).toEqual({ calls: 2, tokens: TOKENS_PER_CALL });
+    expect(budget.spent).toEqual({ calls: 2, tokens: TOKENS_PER_CALL, cached: 40 });
   });
 
   it("is stopped by a cap", async () => {

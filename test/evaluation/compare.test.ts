@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { SkillmendError } from "../../src/base/errors.ts";
 import { hashOf } from "../../src/base/ids.ts";
-import { findFailures, findRegression } from "../../src/evaluation/compare.ts";
+import { findRegression } from "../../src/evaluation/compare.ts";
 import type { EvaluationContext } from "../../src/evaluation/context.ts";
+import { findBroken } from "../../src/evaluation/find-failures.ts";
 import { proveEdit } from "../../src/evaluation/prove-edit.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
@@ -399,7 +400,7 @@ describe("watching and learning", () => {
       case: { id },
       run: { passed: false, events: [{}, {}, { text: "feat: x" }] },
     }));
-    expect(await findFailures(context, before, cases)).toMatchObject(expected);
-    expect(await findFailures(context, before, cases)).toMatchObject(expected);
+    expect(await findBroken(context, before, cases)).toMatchObject(expected);
+    expect(await findBroken(context, before, cases)).toMatchObject(expected);
   });
 });

@@ -1,17 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { measureCell } from "../../bench/gate-cells.ts";
-import { WORLDS } from "../../bench/gate-worlds.ts";
-import {
-  testComparison,
-  testEdit,
-  testRegression,
-  type Arm,
-  type CaseRuns,
-  type SequentialTest,
-  type Verdict,
-} from "../../src/evaluation/verdict/decide.ts";
+import { WORLDS, type Rates } from "../../bench/gate-worlds.ts";
+import { testComparison, testEdit, testRegression } from "../../src/evaluation/verdict/decide.ts";
 import { beatsLuckAtEnd, winsMissing } from "../../src/evaluation/verdict/sign-test.ts";
+import type { Arm, CaseRuns, SequentialTest, Verdict } from "../../src/evaluation/verdict/types.ts";
 
 /** Each arm's results as letters, P for a pass and F for a failure, repeated for as long as runs are asked for. */
 type Script = Record<Arm, string> & Partial<Omit<CaseRuns, Arm>> & { dropAtRun?: number };
@@ -331,6 +324,31 @@ describe("for any suite", () => {
   ])("keeps to its target in the simulated world %s", (name, least, most) => {
     const world = WORLDS.find((each) => each.name === name)!;
     const setting = { size: 20, supply: "drafted", suite: "young", condition: "spoilt history" } as const;
+    const { passed } = measureCell(world, setting, 1, 300, false);
+    expect(passed).toBeGreaterThanOrEqual(least);
+    expect(passed).toBeLessThanOrEqual(most);
+  });
+});
+
+describe("five cases that vary", () => {
+  const late: Script = { before: `${"PF".repeat(6)}FF`, after: `${"PF".repeat(6)}PP` };
+
+  it("waits for the last one, since the gain hangs on it", () => {
+    expect(play([...times(4, fixed), late]).cause).toBe("better");
+    expect(play([...times(4, fixed), { before: late.after, after: late.before }]).verdict).not.toBe("passed");
+  });
+
+  it("does not wait where winning it would prove nothing", () => {
+    const { cause, cases } = play([...times(3, fixed), late, steady]);
+    expect([cause, cases[3]!.before.length < 14]).toEqual(["too_few", true]);
+  });
+
+  it.each([
+    [0.6, 0, 1 / 30],
+    [0.9, 0.7, 1],
+  ])("passes edits from 0.6 to %d between %d and %d of the time", (after, least, most) => {
+    const world = { name: "five", kind: "good" as const, aimed: (): Rates => [0.6, after], broad: true };
+    const setting = { size: 5, supply: "drafted", suite: "young", condition: "no history" } as const;
     const { passed } = measureCell(world, setting, 1, 300, false);
     expect(passed).toBeGreaterThanOrEqual(least);
     expect(passed).toBeLessThanOrEqual(most);

@@ -1,8 +1,11 @@
+import { flatMapAsync } from "../../base/collections.ts";
 import { SkillmendError } from "../../base/errors.ts";
 import { drive } from "../../engine/drive.ts";
 import { reconcile, type PassResult } from "../../engine/pass.ts";
+import { describeEstimate } from "../../evaluation/estimate.ts";
 import { renderFeedback, type Feedback } from "../../evidence/render.ts";
 import { activeIds } from "../../ledger/candidates.ts";
+import { sumSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { draftIssues, fileIssues } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";
@@ -21,7 +24,7 @@ export async function run(files: string[], options: Globals & { dryRun?: boolean
   const reported = files.length > 0 ? issues : pass.reports.map(({ issue }) => issue);
   const ids = files.length > 0 ? [] : activeIds(pass.ledger);
   await reportPass(pass, options, { reports: reported.map(({ number }) => reportKey(number)), ids });
-  if (dryRun) printPlan(pass);
+  if (dryRun) await printPlan(pass);
   else failIfStalled(pass);
 }
 
@@ -52,9 +55,18 @@ export async function withdraw(typed: string, options: Globals): Promise<void> {
   if (options.json || pass.touched.size > 0) await reportPass(pass, options, {});
 }
 
-function printPlan({ ledger, jobs }: PassResult): void {
+async function printPlan(pass: PassResult): Promise<void> {
+  const { ledger, jobs } = pass;
   const moves = ledger.stagedMoves.map(({ branch, from }) => `${from ? "move" : "create"} the branch ${branch}`);
-  const steps = [...moves, ...jobs.map(({ description }) => `start a job: ${description}`)];
+  const costs = await flatMapAsync(jobs, async (job) => {
+    const cost = await (await import("../../engine/estimate.ts")).estimateJob(pass, job);
+    return cost ? [cost] : [];
+  });
+  const steps = [
+    ...moves,
+    ...jobs.map(({ description }) => `start a job: ${description}`),
+    ...(costs.length > 0 ? [`spend ${describeEstimate(sumSpend(costs))}`] : []),
+  ];
   const heading = `Dry run: nothing was written.${steps.length > 0 ? " A real run would:" : ""}`;
   printProgress(["", heading, ...steps.map((step) => `  ${step}`)].join("\n"));
 }

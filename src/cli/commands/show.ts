@@ -9,6 +9,7 @@ import type { Issue } from "../../forge/forge.ts";
 import { directProofOf, isOpen, readCandidate, type CandidateView } from "../../ledger/candidates.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { readExample, readKept } from "../../ledger/transcripts.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { describeCase, describeEarlier, describeTallies } from "../../plan/render/results.ts";
 import { describeReview, describeScore, describeStatus, describeUnevaluated } from "../../plan/render/verdict.ts";
@@ -95,11 +96,7 @@ async function quote({ url, title, body }: Issue): Promise<string> {
 
 function describeResults(view: CandidateView): string[] {
   if (!view.evaluation) return [describeUnevaluated(view)];
-  const { cases, not_run, runs, calls, tokens } = view.evaluation;
+  const { cases, not_run, runs } = view.evaluation;
   const tallies = cases.map((one) => `${describeTallies(one)} (${describeCase(one)})`);
-  return [
-    ...tallies,
-    ...not_run,
-    `${counted(runs, "run")}, ${counted(calls, "model call")}, ${counted(tokens, "token")}`,
-  ];
+  return [...tallies, ...not_run, `${counted(runs, "run")}, ${describeSpend(view.evaluation)}`];
 }

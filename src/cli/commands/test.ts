@@ -1,16 +1,17 @@
+import { SkillmendError } from "../../base/errors.ts";
+import { counted } from "../../base/text/markdown.ts";
 import { loadCases } from "../../evaluation/cases/load.ts";
-import { listCase, testSuites, type Suite, type TestedCase } from "../../evaluation/test-suite.ts";
+import type { EvaluationContext } from "../../evaluation/context.ts";
 import { renderJUnit } from "../../evaluation/report/junit.ts";
 import { renderRunsPage, type PageSection } from "../../evaluation/report/runs-page.ts";
 import { brief, decidingChecks, requestOf, summariseRun } from "../../evaluation/report/steps.ts";
-import { counted } from "../../base/text/markdown.ts";
-import { SkillmendError } from "../../base/errors.ts";
 import { countPassed, type Run } from "../../evaluation/run-record.ts";
-import { describeSpend, openContext, openWorkingTree, printEstimate, maskRun } from "../case-runs.ts";
+import { listCase, testSuites, type Suite, type TestedCase } from "../../evaluation/test-suite.ts";
+import { describeSpend } from "../../models/spend.ts";
+import { maskRun, openContext, openWorkingTree, printEstimate } from "../case-runs.ts";
 import { writeReport } from "../report-file.ts";
 import type { Globals } from "../session.ts";
 import { paint, print, printJson, printProgress, printable } from "../terminal.ts";
-import type { EvaluationContext } from "../../evaluation/context.ts";
 
 interface Options extends Globals {
   case?: string[];

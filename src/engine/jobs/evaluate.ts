@@ -9,6 +9,7 @@ import { IMPROVEMENT, splitCases } from "../../evaluation/split.ts";
 import type { FileChange } from "../../git/tree.ts";
 import { touchedBy, type CandidateView } from "../../ledger/candidates.ts";
 import type { Content } from "../../ledger/kinds.ts";
+import { sumSpend } from "../../models/spend.ts";
 import { leadReportOf } from "../../plan/gating.ts";
 import type { LiveCandidate } from "../../plan/snapshot.ts";
 import { record, type Plan } from "../../plan/steps.ts";
@@ -71,8 +72,7 @@ export async function evaluate(context: Context, view: LiveCandidate, tools: Job
     binding: view.binding!,
     inputs: { paths, hash: hashInputs(skillAt.tree, paths) },
     transcripts: await tools.runs.keepExample(result.example),
-    calls: spent.calls + tools.budget.spent.calls,
-    tokens: spent.tokens + tools.budget.spent.tokens,
+    ...sumSpend([spent, tools.budget.spent]),
     paused: cap === DAILY_CAP,
     capped_at: cap ? hashOf(context.config.budget) : undefined,
   };

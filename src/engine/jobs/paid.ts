@@ -5,9 +5,8 @@ import { hasCode, type SkillmendError } from "../../base/errors.ts";
 import { idOf } from "../../base/ids.ts";
 import { maskCredentials } from "../../base/text/redact.ts";
 import { metered, type EvaluationContext } from "../../evaluation/context.ts";
-import { spendSchema } from "../../ledger/records/work.ts";
 import { Budget } from "../../models/budget.ts";
-import type { Spend } from "../../models/model.ts";
+import { billedTokens, spendSchema, type Spend } from "../../models/spend.ts";
 import { dayOf } from "../../plan/retry.ts";
 import { record, type JobHeader, type Plan, type Step } from "../../plan/steps.ts";
 import { isRunsBranch } from "../../plan/transcripts.ts";
@@ -50,7 +49,7 @@ export async function runPaid(context: Context, job: JobHeader, work: (tools: Jo
   }
   const allow = async (subject: string, cap: Spend, setting: string) => {
     const spent = await readSpend(ledger, subject);
-    return { setting, calls: cap.calls - spent.calls, tokens: cap.tokens - spent.tokens };
+    return { ...cap, setting, calls: cap.calls - spent.calls, tokens: cap.tokens - billedTokens(spent) };
   };
   const caps = [
     allow(job.payer, config.budget.perCandidate, "budget.perCandidate"),

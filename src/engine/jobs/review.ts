@@ -44,7 +44,15 @@ export async function review(context: Context, job: Job & { kind: "review" }, to
     result.verdict === "inconclusive" &&
     (last?.after_failure === true || (last?.verdict === "failed" && !last.drafted));
   const transcripts = await tools.runs.keepExample(example);
-  const compared = { ...result, skill, version, asked: job.asked, after_failure, transcripts };
+  const compared = {
+    ...result,
+    skill,
+    version,
+    asked: job.asked,
+    after_failure,
+    transcripts,
+    spend: tools.budget.spent,
+  };
   // A record that names only its commit would pass for one of this commit.
   const others = (earlier?.skills ?? [])
     .filter((one) => one.skill !== skill && one.skill !== from)

@@ -1,11 +1,12 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { getOrAdd } from "../../base/collections.ts";
 import { idOf } from "../../base/ids.ts";
 import { redact } from "../../base/text/redact.ts";
+import { ANY_FILE } from "../../evaluation/opened-files.ts";
 import { redactRun } from "../../evaluation/redact-run.ts";
-import type { Tally } from "../../evaluation/results.ts";
 import type { Example, KeptRun } from "../../evaluation/run-record.ts";
-import { RunStore } from "../../evaluation/run-store.ts";
+import { RunStore, type History } from "../../evaluation/run-store.ts";
 import { blobId } from "../../git/blobs.ts";
 import { asDataCommit } from "../../ledger/data-commit.ts";
 import { TRANSCRIPT_FILES, parseKept, readKept } from "../../ledger/transcripts.ts";
@@ -27,8 +28,8 @@ export class TranscriptStore extends RunStore {
   readonly drafts: string[] = [];
   readonly #branch: string;
   readonly #journal: string;
-  /** Whether the skill's recent runs passed. It says where to look for regressions first, and decides nothing. */
-  readonly #history = new Map<string, string>();
+  /** The skill's recent runs. They say where to look for regressions, and decide nothing. */
+  readonly #history = new Map<string, History>();
   readonly #published = new Set<KeptRun>();
   #example: Buffer | null = null;
   #head: string | undefined;
@@ -49,17 +50,22 @@ export class TranscriptStore extends RunStore {
     for (const kept of [...published.runs, ...journal.runs]) store.remember(kept);
     for (const kept of published.runs) store.#published.add(kept);
     store.drafts.push(...new Set([...published.drafts, ...journal.drafts]));
-    for (const { results, timestamp } of await seen.ledger.all("runs", idOf(job.skill ?? null))) {
+    for (const { results, opened, timestamp } of await seen.ledger.all("runs", idOf(job.skill ?? null))) {
       if (Date.parse(timestamp) < +seen.now - HISTORY_MILLISECONDS) continue;
-      for (const [key, marks] of Object.entries(results))
-        store.#history.set(key, (store.#history.get(key) ?? "") + marks);
+      for (const [key, marks] of Object.entries(results)) {
+        const history = getOrAdd(store.#history, key, () => ({ passes: 0, runs: 0, opened: [] }));
+        for (const mark of marks.replaceAll(".", "")) {
+          history.runs++;
+          history.passes += Number(mark);
+          if (opened?.[key]) history.opened.push(opened[key]);
+        }
+      }
     }
     return store;
   }
 
-  override historyOf(key: CaseKey): Tally {
-    const marks = this.#history.get(keyOf(key)) ?? "";
-    return { passes: marks.replace(/[^1]/g, "").length, runs: marks.replaceAll(".", "").length };
+  override historyOf(key: CaseKey): History {
+    return this.#history.get(keyOf(key)) ?? super.historyOf(key);
   }
 
   override async add(given: KeptRun): Promise<void> {
@@ -87,9 +93,14 @@ export class TranscriptStore extends RunStore {
   async plan(): Promise<Plan> {
     const head = await this.#commit();
     const results: Record<string, string> = {};
-    for (const kept of this.all.filter((one) => !this.#published.has(one) && one.run.end === "done"))
-      results[keyOf(kept)] = (results[keyOf(kept)] ?? "") + Number(kept.run.passed);
-    const marks = Object.keys(results).length > 0 ? [record("runs", idOf(this.job.skill ?? null), { results })] : [];
+    const opened: Record<string, string[]> = {};
+    for (const kept of this.all.filter((one) => !this.#published.has(one) && one.run.end === "done")) {
+      const key = keyOf(kept);
+      results[key] = (results[key] ?? "") + Number(kept.run.passed);
+      opened[key] = [...new Set([...(opened[key] ?? []), ...(kept.opened ?? [ANY_FILE])])];
+    }
+    const marks =
+      Object.keys(results).length > 0 ? [record("runs", idOf(this.job.skill ?? null), { results, opened })] : [];
     return head ? [...marks, moveBranch(this.seen, this.#branch, head)] : [];
   }
 

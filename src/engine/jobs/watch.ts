@@ -1,6 +1,7 @@
 import { SkillmendError } from "../../base/errors.ts";
 import { idOf } from "../../base/ids.ts";
-import { findFailures, findRegression } from "../../evaluation/compare.ts";
+import { findRegression } from "../../evaluation/compare.ts";
+import { findBroken } from "../../evaluation/find-failures.ts";
 import { renderFailureReport } from "../../evidence/render.ts";
 import { readCandidates } from "../../ledger/candidates.ts";
 import { fileFinding, record, type Plan } from "../../plan/steps.ts";
@@ -19,7 +20,7 @@ export async function watch(context: Context, skillAt: SkillAtCommit, version: s
   const { candidates = [], failing: known = [] } = (await context.ledger.latest("watches", idOf(skill))) ?? {};
   const adopted = (await readCandidates(context.ledger, candidates)).filter(({ state }) => state.state === "adopted");
   const after = versionAfter(skillAt, []);
-  const failures = await findFailures(tools, after, adopted.length > 0 ? (await readSuite(skillAt)).cases : []);
+  const failures = await findBroken(tools, after, adopted.length > 0 ? (await readSuite(skillAt)).cases : []);
   const seen = (failing: string[]) => record("watches", idOf(skill), { skill, candidates, failing }, { tag: version });
 
   for (const view of failures.length > 0 ? adopted.toReversed() : []) {

@@ -9,7 +9,7 @@ import { readEdit } from "../../ledger/changes.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { outboxSchema, type Trial } from "../../ledger/records/trial.ts";
 import { readExample } from "../../ledger/transcripts.ts";
-import type { Spend } from "../../models/model.ts";
+import { sumSpend, type Spend } from "../../models/spend.ts";
 import { isOnlyOnReport } from "../../plan/merging.ts";
 import { activeCandidates, isAdmitted, type Details } from "../../plan/snapshot.ts";
 import type { LineRange } from "../../skills/edit.ts";
@@ -97,6 +97,5 @@ async function readLatestSpend(ledger: Ledger) {
 }
 
 export async function readSpend(ledger: Ledger, subject: string): Promise<Spend> {
-  const add = (sum: Spend, { calls, tokens }: Spend) => ({ calls: sum.calls + calls, tokens: sum.tokens + tokens });
-  return (await ledger.all("spend", subject)).reduce(add, { calls: 0, tokens: 0 });
+  return sumSpend(await ledger.all("spend", subject));
 }

@@ -1,8 +1,8 @@
+import { getOrAdd } from "../../base/collections.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { countPassed, passRateOf, type KeptRun, type Run, type TranscriptEvent } from "../run-record.ts";
 import { Markup, markup } from "./markup.ts";
 import { brief, describeOutcome, requestOf } from "./steps.ts";
-import { counted, grouped } from "../../base/text/markdown.ts";
-import { getOrAdd } from "../../base/collections.ts";
 
 export interface PageSection {
   skill: string;
@@ -72,7 +72,7 @@ ${request ? markup`<div class="dim">User</div><pre>${request}</pre>` : null}<div
 }
 
 function renderRun(run: Run, index: number): Markup {
-  const cost = `${(run.milliseconds / 1000).toFixed(1)} s, ${counted(run.spend.calls, "call")}, ${grouped(run.spend.tokens)} tokens`;
+  const cost = `${(run.milliseconds / 1000).toFixed(1)} s, ${describeSpend(run.spend)}`;
   const checks = run.checks.map(
     ({ check, passed, why }) =>
       markup`<li><b class="${passed ? "passed" : "failed"}">${passed ? "✓" : "✗"}</b> ${check} <span class="dim">${why}</span></li>`,

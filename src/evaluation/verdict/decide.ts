@@ -84,7 +84,7 @@ function* findObjection(
 }
 
 function causeWithoutHarm(cases: readonly CaseRuns[]): Cause {
-  return indexCases(cases).length > 0 ? "no_regression" : "unclear";
+  return cases.some(({ dropped }) => !dropped) ? "no_regression" : "unclear";
 }
 
 /** A gain does not stand if a case that it rested on was withdrawn later. */

@@ -1,9 +1,10 @@
 import { isUnpromising, keepsFailing, keepsLosing } from "./no-gain.ts";
 import {
+  MIN_PAIRS_IN_ALL,
   isDraft,
   isLost,
   isWon,
-  MIN_PAIRS_IN_ALL,
+  maySettleLate,
   scoreOf,
   selectUnsettled,
   showsFault,
@@ -76,6 +77,7 @@ function* searchRest(cases: readonly CaseRuns[], error: number): SequentialTest<
 
   if (!targets().some(showsFault)) return targets().length > 0 ? "fault_not_shown" : "unclear";
   if ((hasAim && keepsLosing(targets())) || keepsFailing(targets())) return "no_gain";
+  if (ranOut && (yield* settleLastCases(cases, error, targets))) return "better";
   if (targets().some(isWon)) return targets().some(isLost) ? "unclear" : "too_few";
   // A few cases that both versions fail must do so repeatedly before that vetoes the edit.
   while (!keepsFailing(targets())) {
@@ -86,6 +88,26 @@ function* searchRest(cases: readonly CaseRuns[], error: number): SequentialTest<
     yield { run: failing.flatMap(pairOfRuns) };
   }
   return "no_gain";
+}
+
+/**
+ * Where too few cases are settled for any result to pass, the last look has spent no error. So it can wait for the few
+ * that still vary, as long as winning them would prove the gain.
+ */
+function* settleLastCases(
+  cases: readonly CaseRuns[],
+  error: number,
+  targets: () => Indexed[],
+): SequentialTest<boolean> {
+  for (;;) {
+    const [{ wins, losses }, allowed] = weigh(cases, error);
+    if (losses > 0) return false;
+    if (isProven(cases, error, true)) return true;
+    const open = targets().filter((each) => isEvidence(each) && maySettleLate(each));
+    const needed = open.findIndex((_, more) => beatsLuckAtEnd({ wins: wins + more + 1, losses }, allowed)) + 1;
+    if (needed === 0 || wins === 0) return false;
+    yield { run: open.slice(0, needed).flatMap(pairOfRuns) };
+  }
 }
 
 /** Runs pairs on the chosen cases until the answer is clear, or none is left to settle: then it returns true. */

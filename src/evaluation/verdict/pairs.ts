@@ -10,6 +10,8 @@ const PATIENCE = {
   // A fault may show only now and then.
   thorough: { calm: 2, passing: 7, failing: 2, varying: 9 },
 };
+/** Where the verdict hangs on it, a varying case gets this many. They settle 99 in 100 that go from 0.6 to 0.9. */
+const LAST_PAIRS = 24;
 /** A pool is calm, and its ties are soon believed, until this share of it has failed on either version. */
 const NOISY_SHARE = 1 / 4;
 /** Pairs that a small pool must supply in all before its ties are believed. */
@@ -47,6 +49,11 @@ export function scoreOf(cases: Indexed[]): Score {
 
 export function showsFault({ runs }: Indexed): boolean {
   return runs.before.includes(false);
+}
+
+export function maySettleLate(each: Indexed): boolean {
+  const { before, after } = each.runs;
+  return outcomeOf(each) === 0 && before.length < LAST_PAIRS && new Set([...before, ...after]).size > 1;
 }
 
 /** The cases that another pair might settle, those nearest to it first. */

@@ -11,7 +11,7 @@ export function indexCases(cases: readonly CaseRuns[]): Indexed[] {
 }
 
 export function isLive({ runs }: Indexed): boolean {
-  return !runs.dropped;
+  return !runs.dropped && !runs.unaffected;
 }
 
 export function indicesOf(cases: Indexed[]): number[] {

@@ -16,6 +16,8 @@ export interface CaseRuns {
   after: boolean[];
   /** Withdrawn: results that were asked for may be missing. */
   dropped?: boolean;
+  /** Its runs never open a file that the edit changes, so it needs no more. */
+  unaffected?: boolean;
 }
 
 export interface Run {

@@ -173,6 +173,7 @@ export const evaluationSchema = comparisonSchema.extend({
   binding: bindingSchema,
   calls: z.int(),
   tokens: z.int(),
+  cached: z.int().optional(),
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
   /** It stopped at the candidate's own cap, and goes on once that changes from what this names. */

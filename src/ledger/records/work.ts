@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { comparisonSchema } from "../../evaluation/results.ts";
+import { spendSchema } from "../../models/spend.ts";
 import { transcriptsSchema } from "./candidate.ts";
 
 /** A command, a review or a ticked box that was taken up. Its record is why it is carried out only once. */
@@ -31,9 +32,11 @@ export const reproductionSchema = z.object({
 });
 
 /** Results of single runs by the hashes of the version and the case, as a string of 1 (passed), 0 (failed) and . (not run). */
-export const runsSchema = z.object({ results: z.record(z.string(), z.string()) });
-
-export const spendSchema = z.object({ calls: z.int(), tokens: z.int() });
+export const runsSchema = z.object({
+  results: z.record(z.string(), z.string()),
+  /** Under the same keys, the skill's other files that any of those runs opened. `*` stands for any file. */
+  opened: z.record(z.string(), z.array(z.string())).optional(),
+});
 
 /** A job that could not finish, and is tried again later. */
 export const failureSchema = z.object({ code: z.string(), message: z.string() });
@@ -56,6 +59,7 @@ export const reviewSchema = z.object({
       /** The command that it answers. */
       asked: z.string().nullish(),
       transcripts: transcriptsSchema.nullish(),
+      spend: spendSchema.optional(),
     }),
   ),
 });

@@ -1,7 +1,7 @@
 import { code, counted, grouped, paragraphs, plain } from "../../base/text/markdown.ts";
 import { marker } from "../../forge/markers.ts";
 import type { CandidateView } from "../../ledger/candidates.ts";
-import type { Spend } from "../../models/model.ts";
+import { billedTokens, type Spend } from "../../models/spend.ts";
 import type { LiveCandidate, OpenEvidence } from "../snapshot.ts";
 import { describeStatus } from "./verdict.ts";
 
@@ -30,7 +30,7 @@ export function renderDashboard({ waiting, belowThreshold, open, vetoes, adopted
   const evidence = waiting.map((one) => renderWaiting(one, belowThreshold.has(one.evidence.id)));
   const others = open.filter((one) => !ready.includes(one) && !pending.includes(one));
   const spent = spend
-    ? `On ${spend.day}: ${grouped(spend.calls)} of the day's ${counted(cap.calls, "model call")}, and ${grouped(spend.tokens)} of its ${counted(cap.tokens, "token")}.`
+    ? `On ${spend.day}: ${grouped(spend.calls)} of the day's ${counted(cap.calls, "model call")}, and ${grouped(billedTokens(spend))} of its ${counted(cap.tokens, "token")}.`
     : "No model has been called.";
   const body = paragraphs(
     `${marker("dashboard")}\n**${ready.length} ready to merge, ${pending.length} waiting for a maintainer.** So far ${adopted + reverted} adopted${reverted > 0 ? `, of which ${reverted} reverted` : ""}.`,

@@ -5,6 +5,7 @@ import type { Example } from "../../evaluation/run-record.ts";
 import type { Check } from "../../forge/forge.ts";
 import { marker } from "../../forge/markers.ts";
 import { confirmationOf, directProofOf, touchedBy, type CandidateView } from "../../ledger/candidates.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { decideCheck } from "../approvals.ts";
 import type { ShownEdit } from "../snapshot.ts";
 import { subjectOf } from "./commit.ts";
@@ -69,10 +70,10 @@ function renderNextStep(view: CandidateView): string | null {
 function renderResults(view: CandidateView): string[] {
   const { evaluation } = view;
   if (!evaluation) return [describeUnevaluated(view)];
-  const { runs, calls, tokens, supplied, transcripts } = evaluation;
+  const { runs, supplied, transcripts } = evaluation;
   const claim = supplied
     ? "These results were supplied; skillmend did not run them."
-    : `${runs > 0 ? `The verdict rests on ${counted(runs, "run")}` : "No case was run"}; this edit has cost ${counted(calls, "model call")} and ${counted(tokens, "token")}.`;
+    : `${runs > 0 ? `The verdict rests on ${counted(runs, "run")}` : "No case was run"}; this edit has cost ${describeSpend(evaluation)}.`;
   const where = transcripts
     ? ` To read them all: \`skillmend show ${view.id} --html runs.html\`, with \`--github\` for GitHub.`
     : "";

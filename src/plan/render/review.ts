@@ -6,6 +6,7 @@ import type { CaseResult } from "../../evaluation/results.ts";
 import type { Example } from "../../evaluation/run-record.ts";
 import type { Check } from "../../forge/forge.ts";
 import type { Review } from "../../ledger/records/work.ts";
+import { describeSpend, sumSpend } from "../../models/spend.ts";
 import type { Inspection, Remark } from "../../propose/inspect.ts";
 import type { Details, PersonsPull } from "../snapshot.ts";
 import { renderCases } from "./results.ts";
@@ -107,11 +108,12 @@ export function renderReview(theirs: PersonsPull, progress: Progress, examples: 
       result && renderResult(one, result, examples.get(result.transcripts?.example ?? "")),
     );
   });
+  const spend = sumSpend(skills.flatMap((one) => resultOf(theirs, one)?.spend ?? []));
   const isLacking = skills.some((one) => isComparable(one) && !resultOf(theirs, one));
   return paragraphs(
     ...sections,
     (isLacking || progress.isRunning) && describeWait(theirs, progress),
-    `<sub>skillmend's review of ${pull.head.slice(0, 12)}. It is kept up to date.</sub>`,
+    `<sub>skillmend's review of ${pull.head.slice(0, 12)}. It is kept up to date.${spend.calls > 0 ? ` The comparison cost ${describeSpend(spend)}.` : ""}</sub>`,
   );
 }
 

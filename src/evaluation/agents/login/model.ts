@@ -54,7 +54,7 @@ export function createLoginModel(env: Record<string, string | undefined>, variab
   };
 
   const complete = async (request: ModelRequest): Promise<ModelReply> => {
-    const { end, text, tokens } = await run(request);
+    const { end, text, tokens, cached } = await run(request);
     if (end === "logged out") throw fail(`${name} is not logged in.`, `Run "${program.loginCommand}".`);
     if (end === "limited" || end === "failed") {
       const said = quoteFailure(await redact(text.slice(0, 2000)), request) || "no reason given";
@@ -73,6 +73,7 @@ export function createLoginModel(env: Record<string, string | undefined>, variab
       cutOff: end === "cut off",
       calls: 1,
       tokens: tokens || guessTokens(request, text),
+      ...(cached && { cached }),
       ...(end === "refused" && { refused: true }),
     };
   };

@@ -9,6 +9,7 @@ export interface Result {
   /** The answer, or the program's words on its failure. */
   text: string;
   tokens: number;
+  cached?: number;
 }
 
 interface Setting {
@@ -80,13 +81,17 @@ const claude: LoginProgram = {
       return { end: "refused", text: "", tokens };
     const text = line.result;
     if (line.stop_reason === "max_tokens") return { end: "cut off", text, tokens };
-    return { end: line.is_error ? classifyFailure(text, line.api_error_status) : "answered", text, tokens };
+    const end = line.is_error ? classifyFailure(text, line.api_error_status) : "answered";
+    return { end, text, tokens, cached: line.usage?.cache_read_input_tokens };
   },
 };
 
 const codexMessage = z.object({ item: z.object({ type: z.literal("agent_message"), text: z.string() }) });
 const codexEnd = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("turn.completed"), usage: z.object({ input_tokens: count, output_tokens: count }) }),
+  z.object({
+    type: z.literal("turn.completed"),
+    usage: z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
+  }),
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
 
@@ -136,7 +141,12 @@ const codex: LoginProgram = {
     if (!line) return null;
     if (line.type === "turn.completed") {
       const tokens = line.usage.input_tokens + line.usage.output_tokens;
-      return { end: "answered", text: findLast(lines, codexMessage)?.item.text ?? "", tokens };
+      return {
+        end: "answered",
+        text: findLast(lines, codexMessage)?.item.text ?? "",
+        tokens,
+        cached: line.usage.cached_input_tokens,
+      };
     }
     const text = line.error.message;
     const reason = /Incomplete response returned, reason: (\w+)/.exec(text)?.[1];

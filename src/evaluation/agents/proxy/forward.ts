@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
-import type { Spend } from "../../../models/model.ts";
 import { SkillmendError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import type { Spend } from "../../../models/spend.ts";
 import type { Upstream } from "../upstream.ts";
 import { readReply, type ReplyEnd } from "./wires.ts";
 
@@ -56,13 +56,13 @@ export async function forward({ key, header }: Upstream, call: Call, outgoing: S
     // What has come so far is paid for all the same.
   }
   const body = Buffer.concat(chunks).toString();
-  const { tokens, end } = readReply(body);
+  const { tokens, cached, end } = readReply(body);
   const said = key ? body.replaceAll(key, "[key]") : body;
-  const spend = { calls: 1, tokens: tokens || estimateTokens(request + body), status, said };
+  const spend = { calls: 1, tokens: tokens || estimateTokens(request + body), cached, status, said };
   // Programs hang up once they have read the last event.
   if (left.signal.aborted) return { ...spend, end: tokens > 0 && end !== "empty" ? end : "abandoned" };
   if (outgoing.headersSent) return { ...spend, end: isWhole ? end : "failed" };
-  return { ...spend, tokens: 0, end: end === "refused" ? end : "failed" };
+  return { ...spend, tokens: 0, cached: 0, end: end === "refused" ? end : "failed" };
 }
 
 export function isRejection({ status }: Forwarded): boolean {

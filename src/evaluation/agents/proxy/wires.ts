@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { parseJson } from "../../../base/json.ts";
+import type { Spend } from "../../../models/spend.ts";
 import { parseEach } from "../events/tool.ts";
 import type { Upstream, Wire } from "../upstream.ts";
-import { parseJson } from "../../../base/json.ts";
 
 const PATHS: Record<Wire, RegExp> = {
   messages: /^\/v1\/messages(?:\?beta=true)?$/,
@@ -62,6 +63,7 @@ const COUNTS = [
   ...["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"],
   ...["prompt_tokens", "completion_tokens", "promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"],
 ];
+const CACHED_COUNTS = ["cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount"];
 const REFUSED =
   /^(?:refusal|response\.refusal\.done|content_filter|SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII)$/;
 const CUT_OFF = /^(?:max_tokens|max_output_tokens|model_context_window_exceeded|length|MAX_TOKENS)$/;
@@ -71,22 +73,26 @@ const FILTER_CODE = /"code": ?"(?:content_filter|content_policy_violation|invali
 export type ReplyEnd = "whole" | "refused" | "cut off" | "empty" | "failed";
 
 /** `tokens` is 0 where the provider did not count them. */
-export function readReply(body: string): { tokens: number; end: ReplyEnd } {
+export function readReply(body: string): Omit<Spend, "calls"> & { end: ReplyEnd } {
   const streamed = [...body.matchAll(/^data:(.*)$/gm)].map(([, data]) => parseJson(data!));
   const events = parseEach(z.looseObject({}), streamed.length > 0 ? streamed : [parseJson(body)]);
   const nested = events.flatMap((event) => [event, event.message, event.response, event.delta]);
   const parts = parseEach(partSchema, nested);
   // Streams repeat each count as it grows.
-  const highest = (name: string) =>
-    parts.reduce((most, { usage, usageMetadata }) => Math.max(most, Number((usage ?? usageMetadata)?.[name]) || 0), 0);
-  const tokens = COUNTS.reduce((sum, name) => sum + Math.ceil(highest(name)), 0);
+  const usages = parts.map(({ usage, usageMetadata }) => usage ?? usageMetadata ?? {});
+  const details = usages.flatMap((usage) => [usage.input_tokens_details, usage.prompt_tokens_details]);
+  const counts = [...usages, ...parseEach(z.looseObject({}), details)];
+  const highest = (name: string) => counts.reduce((most, count) => Math.max(most, Number(count[name]) || 0), 0);
+  const total = (names: string[]) => names.reduce((sum, name) => sum + Math.ceil(highest(name)), 0);
+  const cached = Math.min(total(CACHED_COUNTS), total(COUNTS));
+  const spend = { tokens: total(COUNTS), ...(cached > 0 && { cached }) };
   const reasons = parts.flatMap(({ type, stop_reason, incomplete_details, choices, candidates, promptFeedback }) => [
     ...[type, stop_reason, incomplete_details?.reason, choices?.[0]?.finish_reason, candidates?.[0]?.finishReason],
     (promptFeedback?.blockReason || choices?.[0]?.delta?.refusal) && "refusal",
   ]);
   const has = (pattern: RegExp) => reasons.some((each) => pattern.test(each ?? ""));
-  if (has(REFUSED) || FILTER_CODE.test(body)) return { tokens, end: "refused" };
+  if (has(REFUSED) || FILTER_CODE.test(body)) return { ...spend, end: "refused" };
   if (parts.length === 0 || parts.some(({ type, error }) => type === "error" || error))
-    return { tokens, end: "failed" };
-  return { tokens, end: has(CUT_OFF) ? "cut off" : HAS_CONTENT.test(body) ? "whole" : "empty" };
+    return { ...spend, end: "failed" };
+  return { ...spend, end: has(CUT_OFF) ? "cut off" : HAS_CONTENT.test(body) ? "whole" : "empty" };
 }
