@@ -24,7 +24,7 @@ const FIRST_BATCH = { aimed: 8, neighbours: 2 };
 const LATER_BATCH = 6;
 const HISTORY_RUNS = 8;
 /** In drift, some cases had other rates in the past, and for a stretch of runs both versions lose some passes. */
-const DRIFT = { changedShare: 0.3, startsWithin: 60, lasts: 30, kept: 0.85 };
+export const DRIFT = { changedShare: 0.3, startsWithin: 60, lasts: 30, kept: 0.85 };
 
 export function simulate(world: World, { size, supply, suite, condition }: Setting, random: Random): Simulation {
   const cases: CaseRuns[] = [];

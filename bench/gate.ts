@@ -1,18 +1,20 @@
 // How often the verdict rule passes an edit when runs are noisy, and how many runs it spends.
-// Usage: npm run bench:gate -- [least edits a cell] [seed]
+// Usage: npm run bench:gate -- [least edits a cell] [seed] [slim, for that table alone]
 import { testComparison, testRegression } from "../src/evaluation/verdict/decide.ts";
 import { applies, measureCell, randomFor, TARGETS, type Cell, type Target } from "./gate-cells.ts";
 import { BASELINE_RULES } from "./gate-rules.ts";
 import { CONDITIONS, drive, simulate, SUPPLIES, type Setting, type Simulation } from "./gate-simulation.ts";
+import { SLIMMING_SETTINGS, SLIMMING_WORLDS, measureSlimming } from "./gate-slimming.ts";
 import { SUITES, WORLDS, type World } from "./gate-worlds.ts";
 import { section } from "./markdown.ts";
 
 const TARGET_SIZE = 20;
 const MOST_RUNS = { mean: 50, goodOnMature: 60 };
+const SLIMMING_TARGETS = { broken: { bound: "at most", limit: 0.05 }, harmless: { bound: "at least", limit: 0.85 } };
 /** Three cases cannot rule out luck, so no rule that holds useless edits to their target can pass good ones here. */
 const TOO_FEW = "fixed, 3 aimed";
 
-const [edits = 150, seed = 1] = process.argv.slice(2).map(Number);
+const [edits = 150, seed = 1] = process.argv.slice(2, 4).map(Number);
 if (![edits, seed].every((each) => Number.isInteger(each) && each > 0)) {
   console.error(
     `The edits a cell and the seed must be positive whole numbers, not "${process.argv.slice(2).join(" ")}".`,
@@ -210,7 +212,41 @@ function printGrowth(): void {
   print("Large suites", "Good edits passed (runs for each case).", ["Suite", ...sizes.map(String)], rows);
 }
 
+function printSlimming(): void {
+  const rows = SLIMMING_WORLDS.flatMap((world) => {
+    // The cases that cover no cut have little bearing on whether a break is missed.
+    const settings = SLIMMING_SETTINGS.filter(({ others }) => !world.fallsTo || others === 4);
+    const { bound, limit } = world.fallsTo ? SLIMMING_TARGETS.broken : SLIMMING_TARGETS.harmless;
+    const sign = bound === "at most" ? 1 : -1;
+    const cells = settings.map((setting) => measureSlimming(world, setting, seed, edits));
+    const runs = cells.map((cell) => cell.runs);
+    const figures = world.fallsTo ? (["first"] as const) : (["first", "whole"] as const);
+    return figures.map((figure) => {
+      // The worst of many small cells is mostly noise, so the likeliest few are measured again, afresh.
+      const likeliest = cells.toSorted((a, b) => sign * (b[figure] - a[figure])).slice(0, world.withinMargin ? 1 : 3);
+      const [worst] = likeliest
+        .map(({ setting }) => measureSlimming(world, setting, seed + 1, 10 * edits))
+        .sort((a, b) => sign * (b[figure] - a[figure]));
+      const { cuts, others, suite, drift } = worst!.setting;
+      const share = worst![figure];
+      return [
+        figure === "whole" ? "harmless, and no covered cut is put back" : world.name,
+        `${percent(share)} ± ${percent(1.96 * Math.sqrt((share * (1 - share)) / (10 * edits)))}`,
+        `${cuts} cuts; ${others} others; ${suite}${drift ? "; drift" : ""}`,
+        world.withinMargin ? "within the margin" : `${bound} ${100 * limit}%: ${judge(sign * share <= sign * limit)}`,
+        percent(Math.min(...cells.filter(({ setting }) => setting.cuts > 1).map((cell) => cell.rest))),
+        `${Math.min(...runs).toFixed(0)} to ${Math.max(...runs).toFixed(0)}`,
+      ];
+    });
+  });
+  const method =
+    "How often a cut ends up proven, in the worst cell. Each cut has two cases, which pass at 0.95 before a fall.";
+  print("Slimming", method, ["World", "Passes", "Where", "Met", "Other cuts pass, at worst", "Runs"], rows);
+}
+
 console.log(`Simulated with seed ${seed}: ${edits} edits a cell, and more where a figure is near its target.`);
+printSlimming();
+if (process.argv[4] === "slim") process.exit();
 const measured = new Map(supplies.map((supply) => [supply, measure(TARGET_SIZE, supply)]));
 for (const [supply, cells] of measured) printTargets(supply, cells);
 printWorlds(measured.get("drafted")!);

@@ -71,5 +71,6 @@ export function describeCandidate(view: CandidateView) {
     reasons: state.veto && state.reason ? [state.reason] : (receipt?.reasons ?? []),
     promoted: receipt?.promoted ?? false,
     bypassed_gate: state.merge?.bypassed_gate ?? null,
+    ...(candidate.slimming && { slimming: candidate.slimming }),
   };
 }

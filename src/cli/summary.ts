@@ -1,6 +1,7 @@
 import type { Verdict } from "../evaluation/results.ts";
 import { confirmationOf, directProofOf, type CandidateView } from "../ledger/candidates.ts";
 import type { Outcome } from "../ledger/records/evidence.ts";
+import { describeSlimming } from "../plan/render/slimming.ts";
 import { WAITING_FOR_MAINTAINER, describeStatus } from "../plan/render/verdict.ts";
 import type { Account, SourcedStatus } from "./document.ts";
 import { paint, print, printable } from "./terminal.ts";
@@ -61,6 +62,7 @@ function renderCandidate(view: CandidateView, evidence: SourcedStatus[], { diffs
   const facts = [`${candidate.risk_level} risk`, `${candidate.category} edit`, VERDICTS[receipt?.verdict ?? "none"]];
   const next = { open: adoptCommandOf(view), adopted: `skillmend revert ${id}` };
   const lines = [
+    candidate.slimming && printable(describeSlimming(candidate.slimming).join("\n")),
     printable(why),
     result && result !== why && printable(result),
     printable(evidence[0]?.proposal?.reproduction ?? ""),

@@ -3,6 +3,7 @@ import { isNew, isPending, parseCandidateId, type Command } from "./command.ts";
 import { DECISIONS } from "./decisions.ts";
 import { HELP, renderStopped, renderUnknownCommand } from "./render/replies.ts";
 import { takeEvaluation } from "./reviews.ts";
+import { planSlimming } from "./slimming.ts";
 import type { LiveCandidate, Snapshot } from "./snapshot.ts";
 import { done, refuse, start, type Job, type Plan } from "./steps.ts";
 import { runOnTrial } from "./trials.ts";
@@ -17,6 +18,7 @@ export function planCommands(snapshot: Snapshot): Plan {
 function runCommand(snapshot: Snapshot, command: Command): Plan {
   const { verb, pull, trial } = command;
   if (verb === "help") return done(command, HELP);
+  if (verb === "slim") return planSlimming(snapshot, command, false);
   if (trial) return runOnTrial(snapshot, trial, command);
   if (!Object.hasOwn(DECISIONS, verb)) return refuse(command, renderUnknownCommand(verb));
   const view = snapshot.candidates.get(command.candidate ?? "") ?? findFailed(snapshot, command);
@@ -37,6 +39,7 @@ function findFailed({ evidence }: Snapshot, { verb, thread, argument }: Command)
 
 function followUp(snapshot: Snapshot, command: Command): Plan {
   const { id, pull, candidate, trial } = command;
+  if (command.verb === "slim") return planSlimming(snapshot, command, true);
   // A trial's revisions wait for one another, so its own rule starts them.
   if (trial) return [];
   const view = snapshot.candidates.get(candidate ?? "");

@@ -17,6 +17,7 @@ export interface GateFacts {
   editsScripts: boolean;
   /** Of which only the first is shown to gain. */
   severalSkills: boolean;
+  slimming?: boolean;
   risk: Risk;
   category: Category;
   protectedTarget: boolean;
@@ -48,6 +49,7 @@ export function decideGate(facts: GateFacts): { decision: Decision; reasons: str
 function findHolds(facts: GateFacts): string[] {
   const isProven = facts.verdict === "passed" || facts.mechanical;
   const holds = [
+    facts.slimming === true && "a slimming always waits for a person",
     facts.risk !== "low" && `its risk is ${facts.risk}`,
     (facts.category === "prompt" || facts.category === "workflow") && `it is a ${facts.category} change`,
     facts.protectedTarget && "it changes a protected file",

@@ -21,11 +21,12 @@ function gate(snapshot: Snapshot, view: LiveCandidate): Plan {
   const isWanted = binding !== null && needsEvaluation(snapshot, view);
   const isBarred = isWanted && snapshot.agentOnHost && !isReleased(snapshot, view);
   const critique = binding && startCritique(snapshot, view);
-  // The critic's quotations are part of the proof of a fact.
-  const awaitsSources = critique !== null && view.candidate.proof?.kind === "fact";
-  const run = isWanted && !isBarred && !awaitsSources ? startEvaluation(snapshot, view) : null;
+  // The critic's quotations are part of the proof of a fact, and a cut that it objects to is put back before any run.
+  const { proof, slimming, text_proof } = view.candidate;
+  const awaitsCritic = critique !== null && (proof?.kind === "fact" || slimming !== undefined);
+  const run = isWanted && !isBarred && !awaitsCritic ? startEvaluation(snapshot, view) : null;
   // Where cases can run, they must show first that it does no harm.
-  const isProvenByText = binding !== null && !isWanted && view.candidate.text_proof?.verdict === "passed";
+  const isProvenByText = binding !== null && !isWanted && !slimming && text_proof?.verdict === "passed";
   const basis = {
     verdict: evaluation?.verdict ?? (isProvenByText ? "passed" : "none"),
     evaluation: evaluation ? view.evaluations.indexOf(evaluation) + 1 : null,

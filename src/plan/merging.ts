@@ -42,7 +42,7 @@ function decideMerge(view: CandidateView, config: Config): "person" | "automatic
   if (!isOpen(view) || decideCheck(view) !== "success") return null;
   if (findApproval(view, "adoption")) return "person";
   const isReady = receipt?.decision === "keep" && !receipt.evaluating && !evaluation?.supplied;
-  return config.autoMerge && isReady && candidate.from_maintainers ? "automatic" : null;
+  return config.autoMerge && isReady && candidate.from_maintainers && !candidate.slimming ? "automatic" : null;
 }
 
 /** No failing check means nothing until the repository's workflows have had time to report one. */

@@ -35,6 +35,7 @@ export function decideReceipt({ config }: Snapshot, view: CandidateView, basis: 
     proof: proof?.kind ?? "runs",
     editsScripts: candidate.edits_scripts ?? false,
     severalSkills: candidate.several_skills ?? false,
+    slimming: candidate.slimming !== undefined,
     objections: findObjections(ranking, isFactShown(proof)),
     requireEvaluation: config.gate.requireEvaluation,
     promoted,

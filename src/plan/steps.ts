@@ -68,6 +68,7 @@ export type Job = JobHeader &
     | { kind: "propose"; assignment: Assignment }
     | { kind: "critique" | "evaluate"; candidate: string }
     | { kind: "revise"; candidate: string; command: Command }
+    | { kind: "slim"; candidate: string; skill: string; command: Command }
     | { kind: "review"; pull: number; skill: string; asked: string | null }
     | { kind: "watch"; skill: string; version: string }
     | { kind: "trial"; trial: string; step: "plan" | "converse" | "analyse" | Command }

@@ -57,7 +57,7 @@ export async function toCase(draft: Draft, report: string, taken: Set<string>) {
   };
 }
 
-function claimId(name: string, taken: Set<string>): string {
+export function claimId(name: string, taken: Set<string>): string {
   const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
   const slug = [...words.join("-")].slice(0, 50).join("");
   let id = slug;

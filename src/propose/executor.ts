@@ -40,6 +40,11 @@ export async function executeWholeFile(skillAt: SkillAtCommit, path: string, tex
   return after === before ? [] : complete(skillAt, [{ path, before, after }], []);
 }
 
+/** Whole new texts of Markdown files. */
+export function executeTexts(skillAt: SkillAtCommit, changes: TextChange[]): Promise<FileChange[]> {
+  return complete(skillAt, changes, []);
+}
+
 /** Adds what must stay in step: templates, what is built from them, and copies. */
 async function complete(skillAt: SkillAtCommit, changes: TextChange[], edits: readonly Edit[]): Promise<FileChange[]> {
   const drafts = new Map(changes.map((change) => [change.path, change]));

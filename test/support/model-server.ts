@@ -9,9 +9,9 @@ import { scriptedModel, type Script } from "./scripted-model.ts";
 /** How each role's system prompt starts. */
 const OPENINGS: Record<Role, RegExp> = {
   router: /^A user reports a problem/,
-  proposer: /^You (?:improve an agent skill|revise a pending edit)/,
-  critic: /^You (?:review one edit|check claims)/,
-  examiner: /^You write test cases/,
+  proposer: /^You (?:improve an agent skill|revise a pending edit|shorten an agent skill)/,
+  critic: /^You (?:review one edit|check claims|look for boundaries)/,
+  examiner: /^You (?:write|match) test cases/,
   agent: /^You are an assistant/,
   judge: /^You grade/,
   planner: /^You plan a trial/,

@@ -11,6 +11,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { readExample, readKept } from "../../ledger/transcripts.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { describeCase, describeEarlier, describeTallies } from "../../plan/render/results.ts";
+import { describeSlimming } from "../../plan/render/slimming.ts";
 import { describeReview, describeScore, describeStatus, describeUnevaluated } from "../../plan/render/verdict.ts";
 import { describeCandidate, documentOf, readAccount } from "../document.ts";
 import { writeReport } from "../report-file.ts";
@@ -70,6 +71,7 @@ export async function printCandidate(project: Project, ledger: Ledger, view: Can
     lines.length > 0 ? ["", paint("bold", title), block(lines)] : [];
   print(
     renderHeading(view),
+    ...(candidate.slimming ? [block(describeSlimming(candidate.slimming))] : []),
     ...(verdict ? [block([verdict + describeEarlier(view), proof?.quote ?? ""])] : []),
     ...(example ? ["", block(describeExample(example)), ""] : []),
     ...(why && why !== evaluation?.reason ? [block([why])] : []),

@@ -2,11 +2,13 @@ import { recordReading } from "../../plan/intake.ts";
 import type { Job, Plan } from "../../plan/steps.ts";
 import { findSkillAt, type Context } from "../read/facts.ts";
 import { routeReport } from "../read/routing.ts";
+import { evaluateSlimming } from "./evaluate-slimming.ts";
 import { evaluate } from "./evaluate.ts";
 import { runPaid } from "./paid.ts";
 import { propose } from "./propose.ts";
 import { review } from "./review.ts";
 import { critique, revise } from "./revise.ts";
+import { slim } from "./slim.ts";
 import { runTrialStep } from "./trials.ts";
 import { watch } from "./watch.ts";
 
@@ -23,8 +25,12 @@ export function runJob(context: Context, job: Job) {
         return propose(context, [job.assignment], tools);
       case "critique":
         return critique(context, viewOf(job.candidate), tools.model!);
-      case "evaluate":
-        return evaluate(context, viewOf(job.candidate), tools);
+      case "evaluate": {
+        const view = viewOf(job.candidate);
+        return (view.candidate.slimming ? evaluateSlimming : evaluate)(context, view, tools);
+      }
+      case "slim":
+        return slim(context, job, tools);
       case "revise":
         return revise(context, viewOf(job.candidate), job.command, tools);
       case "review":

@@ -92,7 +92,13 @@ export async function nextVersion(seen: Observation, previous: CandidateView, ch
   });
   const isRead = ranking.review && isSameEdit && hashSkills(seen.tree, touchedBy(candidate)) === execution.skill_hash;
   const kept = isRead && critique.ranking.recommendation !== "reject" ? { ...critique, ranking } : critique;
-  return { skillAt, candidate: { ...candidate, cause, proof, text_proof: null }, critique: kept, changes, previous };
+  let { slimming } = candidate;
+  if (slimming) {
+    const { updateSlimming } = await import("../../propose/slim/version.ts");
+    slimming = await updateSlimming(skillAt, slimming, withoutCases(skillAt.skill, id, changes));
+  }
+  const next = { ...candidate, cause, proof, text_proof: null, slimming };
+  return { skillAt, candidate: next, critique: kept, changes, previous };
 }
 
 /** Builds the commits, all with one git process, and plans each branch with its three records. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { comparisonSchema, verdictSchema } from "../../evaluation/results.ts";
 import { categorySchema, proofSchema, riskSchema } from "../../skills/edit.ts";
+import { slimmingSchema } from "./slimming.ts";
 
 /** The result of a proof that needs no agent run. Its texts are redacted, and each is one line. */
 export const directProofSchema = z.object({
@@ -56,6 +57,8 @@ export const candidateSchema = z.object({
   proof: proofSchema.optional(),
   /** What `check` or a search shows of this version. */
   text_proof: directProofSchema.nullish(),
+  /** It only shortens the skill, so it is proven by being no worse, and always waits for a person. */
+  slimming: slimmingSchema.optional(),
 });
 export type Candidate = z.infer<typeof candidateSchema>;
 

@@ -9,6 +9,7 @@ import { decideCheck } from "../approvals.ts";
 import type { ShownEdit } from "../snapshot.ts";
 import { subjectOf } from "./commit.ts";
 import { describeEarlier, renderCases } from "./results.ts";
+import { HOW_ESTIMATED, describeBaseline, describeSaving, renderPassages } from "./slimming.ts";
 import {
   WAITING_FOR_MAINTAINER,
   describeReview,
@@ -24,8 +25,12 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
   const { candidate, execution, ranking, id } = view;
   const diff = renderDiff(changes);
   const pushed = execution.pushed_by_person ? ", then changed by a person's push" : "";
+  const { slimming } = candidate;
+  const { headline } = describeStatus(view);
   return paragraphs(
-    `${marker("candidate", id)}\n## ${describeStatus(view).headline}`,
+    `${marker("candidate", id)}\n## ${slimming ? describeSaving(slimming) : headline}`,
+    slimming && `${HOW_ESTIMATED} ${plain(describeBaseline(slimming) ?? "")}`.trim(),
+    slimming && `### ${headline}`,
     ...renderStanding(view, example),
     renderNextStep(view),
     "### Evidence",
@@ -35,6 +40,7 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
     reproduction && plain(reproduction),
     "### Change",
     `${plain(candidate.proposed_change_summary)} ${counted(execution.changed_lines, "line")}, written ${PROPOSERS[candidate.proposer]}${pushed}.`,
+    slimming && renderPassages(slimming),
     diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff"),
     execution.changes.length > candidate.targets.length &&
       "The commit also adds a few of the drafted cases, to guard later edits.",

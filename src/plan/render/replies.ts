@@ -6,6 +6,7 @@ export const HELP = table(
   ["Comment", "On", "What it does"],
   [
     ["propose [skill]", "an issue", "Proposes an edit now."],
+    ["slim <skill>", "any issue or pull request", "Shortens a skill, and proves it no worse."],
     ["revise <wish>", "a candidate", "Changes the edit, and checks it afresh."],
     ["evaluate", "any pull request", "Compares the skill before and after; afresh, if it has a verdict."],
     ["promote", "a candidate", "Passes the check for this commit."],
