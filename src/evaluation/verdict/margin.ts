@@ -7,9 +7,10 @@ export const MARGIN = 0.5;
 
 /**
  * The likelihood ratios that settle a case. By Ville's inequality, one at or below the margin ever reaches the first at
- * most one time in 25. Blaming a cut wrongly costs all the other cuts' runs again, so that takes much more.
+ * most one time in 24, and five straight passes do. Blaming a cut wrongly costs all the other cuts' runs again, so
+ * that takes much more.
  */
-const SETTLED = { withinMargin: 25, harmed: 1000, flakyAnyway: 50 };
+const SETTLED = { withinMargin: 24, harmed: 1000, flakyAnyway: 50 };
 
 type Mixture = readonly (readonly [share: number, before: number, after: number])[];
 

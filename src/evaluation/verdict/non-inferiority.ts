@@ -28,8 +28,9 @@ export function passesWithOldText({ before, dropped }: CaseRuns): boolean {
  */
 export function* screenCut(cases: readonly CaseRuns[]): SequentialTest {
   const leadOf = ({ runs }: Indexed) => countPasses(runs.before) - 2 * countFailures(runs.before);
+  const weighAll = weigherOf(cases);
   for (;;) {
-    const all = weighAll(cases);
+    const all = weighAll();
     const counting = all.filter(({ runs }) => passesWithOldText(runs));
     const harmed = counting.filter(({ standing }) => standing === "harmed");
     if (harmed.length > 0) return conclude({ cause: "regression", blamed: indicesOf(harmed) });
@@ -64,8 +65,9 @@ export function* testNonInferiority(cases: readonly CaseRuns[], covers: readonly
 function* testMargin(cases: readonly CaseRuns[], covers: readonly number[][]): SequentialTest<Objection | undefined> {
   if (covers.length === 0) return { cause: "unclear", blamed: [] };
   const covering = new Set(covers.flat());
+  const weighAll = weigherOf(cases);
   for (;;) {
-    const ranked = weighAll(cases).sort((a, b) => b.harm - a.harm);
+    const ranked = weighAll().sort((a, b) => b.harm - a.harm);
     const harmed = ranked.filter(({ standing }) => standing === "harmed");
     if (harmed.length > 0) return { cause: "regression", blamed: indicesOf(harmed) };
 
@@ -89,11 +91,15 @@ function* testMargin(cases: readonly CaseRuns[], covers: readonly number[][]): S
   }
 }
 
-function weighAll(cases: readonly CaseRuns[]): Weighed[] {
-  return indexCases(cases).map(({ index, runs }) => {
-    const { standing, harm, kept } = weighCase(runs);
-    return { index, runs, standing, harm, kept };
-  });
+/** Most batches run few cases, so only those are weighed again. */
+function weigherOf(cases: readonly CaseRuns[]): () => Weighed[] {
+  const known: { count: number; weighed: Weighed }[] = [];
+  return () =>
+    indexCases(cases).map(({ index, runs }) => {
+      const count = runs.before.length + runs.after.length;
+      if (known[index]?.count !== count) known[index] = { count, weighed: { index, runs, ...weighCase(runs) } };
+      return known[index].weighed;
+    });
 }
 
 /** A pass speaks for itself. Only failures call for the old text, to see whether that fails too. */

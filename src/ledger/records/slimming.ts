@@ -22,7 +22,7 @@ export type Cut = z.infer<typeof cutSchema>;
 
 /** A passage that was put forward, and stays. */
 const keptSchema = passageSchema.extend({
-  cause: z.enum(["boundary", "uncovered", "needed", "unproven", "limit"]),
+  cause: z.enum(["boundary", "uncovered", "needed", "unproven", "fault", "limit"]),
 });
 export type Kept = z.infer<typeof keptSchema>;
 

@@ -7,6 +7,7 @@ const CAUSES: Record<Kept["cause"], string> = {
   uncovered: "no case that the skill passes exercises it",
   needed: "its cases fail without it",
   unproven: "its cases could not show that it is safe to cut",
+  fault: "taking it out would bring a fault, such as a dead link in a new file",
   limit: "one candidate has no room for it; slim again after this one, or raise gate.maxChangedLines",
 };
 

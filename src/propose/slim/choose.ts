@@ -11,6 +11,7 @@ import type { Model } from "../../models/model.ts";
 import { parseOutline } from "../../skills/markdown.ts";
 import { statementsOf } from "../../skills/statements.ts";
 import { withDefaults } from "../reply-defaults.ts";
+import { criticise } from "../review/assess.ts";
 import { isBoundary, statementsOnlyIn } from "../review/boundaries.ts";
 import { reviewEdit } from "../review/critic.ts";
 import { diffOf } from "../review/risk.ts";
@@ -22,6 +23,7 @@ import { measureTokens } from "./tokens.ts";
 /** Each costs some twenty runs. */
 const MAX_CUTS = 8;
 const MAX_PUT_FORWARD = 20;
+const EXCERPT_CHARACTERS = 60;
 const POINTER_CHARACTERS = 120;
 
 /** What the critic is told was asked for. */
@@ -63,9 +65,10 @@ export async function chooseCuts(model: Model, skillAt: SkillAtCommit, entry: En
     const cause = `${entry.path} is over ${LIMITS.promptSkillCharacters} characters, which is more than a model is shown.`;
     throw new SkillmendError("limit", cause, "Split it by hand first.");
   }
-  let choice: Choice = { cuts: await proposeCuts(model, skillAt, entry), kept: [] };
+  let choice: Choice = { cuts: await proposeCuts(model, skillAt, entry, maxLines), kept: [] };
   choice = putBack(choice, await findWordedBoundaries(entry, choice.cuts), "boundary");
   choice = putBack(choice, await askForBoundaries(model, entry, choice.cuts), "boundary");
+  choice = putBack(choice, await findFaulty(skillAt, entry, choice.cuts), "fault");
   choice = putBack(choice, findExcess(entry, choice.cuts, maxLines), "limit");
   if (choice.cuts.length === 0) return choice;
   const { review } = await reviewEdit(model, skillAt, await executeCuts(skillAt, entry, choice.cuts), [
@@ -96,7 +99,7 @@ export function findObjectedTo(entry: Entry, cuts: readonly Cut[], review?: Crit
   );
 }
 
-async function proposeCuts(model: Model, skillAt: SkillAtCommit, entry: Entry): Promise<Cut[]> {
+async function proposeCuts(model: Model, skillAt: SkillAtCommit, entry: Entry, maxLines: number): Promise<Cut[]> {
   const { parts, outline, mayMove } = entry;
   if (parts.every((part) => part.isBoundary || part.depth > 0)) return [];
   const numbered = parts.map((part, at) => `[${at + 1}${part.isBoundary ? ", stays" : ""}]\n${textOf(outline, part)}`);
@@ -106,6 +109,7 @@ async function proposeCuts(model: Model, skillAt: SkillAtCommit, entry: Entry): 
     prompt: [
       asData("frontmatter", textOf(outline, { from: 0, to: parts[0]!.from })),
       asData("parts", numbered.join("\n\n")),
+      `At most ${maxLines} lines can change in all, and a line that moves counts twice.`,
       ...(mayMove ? [] : ['This skill can have no reference file, so name no "detail".']),
     ].join("\n\n"),
     schema: z.object({ cuts: z.array(proposedSchema) }),
@@ -120,11 +124,16 @@ async function proposeCuts(model: Model, skillAt: SkillAtCommit, entry: Entry): 
     if (cuts.some(({ from, to }) => from < span.to && span.from < to)) continue;
     const text = textOf(outline, span);
     const reference = kind === "detail" ? { file: nameReference(skillAt, entry, file, cuts), pointer } : null;
-    const words = { excerpt: await asStoredText(text, 60), kind, why: await asStoredText(why, 200) };
+    const words = { excerpt: await excerptOf(text), kind, why: await asStoredText(why, 200) };
     const cut = { ...words, ...span, hash: idOf(text), reference, cases: [] };
     if (savingOf(entry, cut) > 0) cuts.push(cut);
   }
   return cuts.sort((a, b) => a.from - b.from);
+}
+
+async function excerptOf(text: string): Promise<string> {
+  const start = [...(await asStoredText(text, EXCERPT_CHARACTERS + 1))];
+  return start.length > EXCERPT_CHARACTERS ? `${start.slice(0, -1).join("").trimEnd()}…` : start.join("");
 }
 
 function checkProposed(given: Proposed, count: number): Proposed {
@@ -185,6 +194,17 @@ async function askForBoundaries(model: Model, { text, outline }: Entry, cuts: re
         return answers.some(({ boundary }) => boundary);
       }),
   });
+}
+
+/** The gate would reject the whole candidate for one such cut, and only after all its runs. */
+async function findFaulty(skillAt: SkillAtCommit, entry: Entry, cuts: readonly Cut[]): Promise<Cut[]> {
+  const found: Cut[] = [];
+  for (const cut of cuts) {
+    const changes = await executeCuts(skillAt, entry, [cut]);
+    const unlimited = { maxChangedLines: Infinity, wellSupported: true, vetoes: new Map(), claimed: {} };
+    if ((await criticise(skillAt, { changes, ...unlimited })).ranking.recommendation === "reject") found.push(cut);
+  }
+  return found;
 }
 
 /** The largest savings go first. What does not fit is left for the next slimming. */

@@ -59,9 +59,10 @@ function describePass({ rows, context }: Experiment): string {
   const live = rows.filter((row) => !row.dropped);
   const covering = live.filter((row) => row.aimed);
   const within = covering.filter(isWithinMargin).length;
-  const [flaky, others] = [covering.length - within, live.length - covering.length];
+  const flaky = covering.length - within;
+  const others = live.filter((row) => !row.aimed && row.after.includes(true)).length;
   return [
-    `Not worse by more than the margin with ${runner}: on ${counted(within, "case")} covering the cuts, each is shown to keep more than ${100 * MARGIN}% of its passes.`,
+    `Not worse by more than the margin with ${runner}: the skill passed ${counted(within, "case")} on what is cut, and on fresh runs each is shown to keep more than ${100 * MARGIN}% of its passes.`,
     flaky > 0 && `Not counted, since the old text does not pass them steadily either: ${flaky}.`,
     others > 0 && `No harm showed on ${counted(others, "other case")}.`,
   ]
