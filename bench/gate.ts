@@ -232,7 +232,7 @@ function printSlimming(): void {
       return [
         figure === "whole" ? "harmless, and no covered cut is put back" : world.name,
         `${percent(share)} ± ${percent(1.96 * Math.sqrt((share * (1 - share)) / (10 * edits)))}`,
-        `${cuts} cuts; ${others} others; ${suite}${drift ? "; drift" : ""}`,
+        `cuts: ${cuts}; others: ${others}; ${suite}${drift ? "; drift" : ""}`,
         world.withinMargin ? "within the margin" : `${bound} ${100 * limit}%: ${judge(sign * share <= sign * limit)}`,
         percent(Math.min(...cells.filter(({ setting }) => setting.cuts > 1).map((cell) => cell.rest))),
         `${Math.min(...runs).toFixed(0)} to ${Math.max(...runs).toFixed(0)}`,
