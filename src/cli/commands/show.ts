@@ -12,6 +12,7 @@ import { readExample, readKept } from "../../ledger/transcripts.ts";
 import { describeSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { describeCase, describeEarlier, describeTallies } from "../../plan/render/results.ts";
+import { describeSlimming } from "../../plan/render/slimming.ts";
 import { describeReview, describeScore, describeStatus, describeUnevaluated } from "../../plan/render/verdict.ts";
 import { describeCandidate, documentOf, readAccount } from "../document.ts";
 import { writeReport } from "../report-file.ts";
@@ -71,6 +72,7 @@ export async function printCandidate(project: Project, ledger: Ledger, view: Can
     lines.length > 0 ? ["", paint("bold", title), block(lines)] : [];
   print(
     renderHeading(view),
+    ...(candidate.slimming ? [block(describeSlimming(candidate.slimming))] : []),
     ...(verdict ? [block([verdict + describeEarlier(view), proof?.quote ?? ""])] : []),
     ...(example ? ["", block(describeExample(example)), ""] : []),
     ...(why && why !== evaluation?.reason ? [block([why])] : []),
