@@ -17,6 +17,7 @@ const load = {
   propose: () => import("./commands/propose.ts"),
   serve: () => import("./commands/serve.ts"),
   show: () => import("./commands/show.ts"),
+  slim: () => import("./commands/slim.ts"),
   status: () => import("./commands/status.ts"),
   test: () => import("./commands/test.ts"),
   trial: () => import("./commands/trial.ts"),
@@ -96,6 +97,8 @@ export function createProgram(): Command {
     .addOption(new Option("--fresh", "evaluate again, with new cases and runs").conflicts("evaluation"));
   const improve = command("improve <skill>", "learn from a skill's failing cases", load.improve);
   improve.option("--rounds <count>", "failures to try at most", parseCount, 3);
+  const slim = command("slim <skill>", "shorten a skill, and prove that it is no worse", load.slim);
+  slim.option("--dry-run", "ask the model what it would cut; run no case, and write nothing");
 
   program.commandsGroup("Your decisions:");
   const decide = async (id: string, _: unknown, self: Command) =>

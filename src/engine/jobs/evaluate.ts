@@ -38,10 +38,16 @@ export async function readSuite({ tree, skill, caseGlobs }: SkillAtCommit) {
 }
 
 /** Proves a candidate in the way that fits its claim, and sees that it harms no skill that it touches. */
-export async function evaluate(context: Context, view: LiveCandidate, tools: JobTools): Promise<Plan> {
+export async function evaluate(
+  context: Context,
+  view: LiveCandidate,
+  tools: JobTools,
+  /** A slimming brings its own. */
+  given?: Result & { guarding: string | null },
+): Promise<Plan> {
   const { skillAt, all, changes } = await readPresentEdit(context, view);
-  const direct = await proveWithoutRuns(view, skillAt, changes, tools);
-  const { guarding, ...proven } = direct ?? (await proveByRuns(context, view, tools));
+  const direct = given ? null : await proveWithoutRuns(view, skillAt, changes, tools);
+  const { guarding, ...proven } = given ?? direct ?? (await proveByRuns(context, view, tools));
   let result: Result = proven;
   const paths: string[] = [];
   const distinct = (await findDistinctSkills(skillAt, changes)).map(({ path }) => path);
