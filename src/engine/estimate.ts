@@ -6,9 +6,9 @@ import { readSuite } from "./jobs/evaluate.ts";
 import { findSkillAt, type Context } from "./read/facts.ts";
 
 /** What a verdict on a good edit takes in the gate's simulation. The drafts are taken to be text with a rubric. */
-const RUNS = { perCase: 3, ofDrafts: 24 };
+const RUNS = { perCase: 3, ofDrafts: 24, ofCuts: 100 };
 /** The questions of the proposer, the examiner and the critic, each of which holds the skill. */
-const QUESTIONS = { propose: 8, critique: 1, revise: 3, route: 1, evaluate: 1, review: 0, watch: 0 };
+const QUESTIONS = { propose: 8, critique: 1, revise: 3, route: 1, evaluate: 1, slim: 12, review: 0, watch: 0 };
 const TOKENS = { question: 4000, draftRun: 2000 };
 
 /** What a job and those that follow from it may cost. Null where its own plan has to say. */
@@ -19,7 +19,7 @@ export async function estimateJob(context: Context, job: Job): Promise<Spend | n
   const length = skillAt ? (await readEntry({ files: skillAt.tree, skill: skillAt.skill })).length : 0;
   const cases = skillAt ? (await readSuite(skillAt)).cases : [];
   const questions = QUESTIONS[job.kind];
-  const drafts = questions > 0 && skillAt ? RUNS.ofDrafts : 0;
+  const drafts = job.kind === "slim" ? RUNS.ofCuts : questions > 0 && skillAt ? RUNS.ofDrafts : 0;
   return sumSpend([
     { calls: questions, tokens: Math.round(questions * (TOKENS.question + length / 4)) },
     { calls: 2 * drafts, tokens: Math.round(drafts * (TOKENS.draftRun + length / 4)) },

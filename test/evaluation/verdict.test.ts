@@ -354,3 +354,9 @@ describe("five cases that vary", () => {
     expect(passed).toBeLessThanOrEqual(most);
   });
 });
+
+it("seldom blames a useless edit for harm on the cases that it lost by chance", () => {
+  const world = WORLDS.find(({ name }) => name === "useless, broad")!;
+  const setting = { size: 24, supply: "drafted", suite: "young", condition: "no history" } as const;
+  expect(measureCell(world, setting, 1, 200, false).vetoed).toBeLessThan(0.06);
+});

@@ -39,7 +39,7 @@ export function* testEdit(cases: readonly CaseRuns[], { attempt = 1, attempts = 
   if (cause === "no_gain" || cause === "unclear") {
     const spotChecks = sortByHistory(guards).filter((each, place) => place < SPOT_CHECKS || leadOf(each) < 0);
     const isHopeless = cause === "no_gain" || isUnpromising(indexCases(cases));
-    const harm = yield* findHarm(isHopeless ? spotChecks : guards, "screen");
+    const harm = yield* findHarm(isHopeless ? spotChecks : guards, "screen", guards.length);
     return conclude(cases, harm && harm.cause !== "unclear" ? harm : { cause, blamed: [] }, fixed);
   }
   // A person may still merge an edit whose gain could not be shown, so it gets the whole search for harm too.

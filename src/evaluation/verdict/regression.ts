@@ -22,17 +22,18 @@ const PRIORITY = 2.5;
 /** A few noisy cases cannot rule out a sag at any fair cost. After these runs, they need only lean against one. */
 const FEW_CASES = { afterRuns: 60, barPerCase: 0.6 };
 
-/** Did one case get much worse, or all of them a little? */
-export function* findHarm(cases: Indexed[], depth: Depth): SequentialTest<Objection | undefined> {
+/** Did one case get much worse, or all of them a little? `among` is how many cases these were picked from. */
+export function* findHarm(cases: Indexed[], depth: Depth, among = 0): SequentialTest<Objection | undefined> {
   let guards = sortByHistory(cases).map((each) => startGuard(each, depth));
   for (let spent = 0; ; guards = guards.filter(isLive)) {
     const ranked = guards.toSorted((a, b) => b.suspicion - a.suspicion);
     const [worst] = ranked;
     if (!worst) return undefined;
-    const sag = weighSag(ranked, "fresh");
+    // Cases that were picked for their losses would look like a sag.
+    const sag = among > cases.length ? 0 : weighSag(ranked, "fresh");
     const sagLeads = sag >= CONFIRMED && !looksBroken(worst);
     const confirmed =
-      confirmOneCase(worst, guards.length) ?? (sagLeads ? confirmSag(ranked.filter(isUnaimed)) : undefined);
+      confirmOneCase(worst, Math.max(among, guards.length)) ?? (sagLeads ? confirmSag(ranked.filter(isUnaimed)) : undefined);
     if (confirmed) return confirmed;
     if (depth === "gate" && isHarmLikely(ranked)) return { cause: "unclear", blamed: indicesOf(selectFailed(ranked)) };
 

@@ -24,6 +24,7 @@ interface SlimmingInput {
  */
 export async function proveCuts(context: EvaluationContext, input: SlimmingInput) {
   const { cuts, cases } = input;
+  context.budget.allowFor(cases.length);
   const experiment = await prepareExperiment(context, input);
   const { rows } = experiment;
   const covers = cuts.map((cut) => {
