@@ -1,5 +1,6 @@
 /** A folder imports only from those before it, so that no two can form a cycle. */
-const ORDER = "base git forge models skills evaluation evidence ledger propose trials plan engine app cli".split(" ");
+const ORDER =
+  "base git forge models skills evaluation evidence ledger propose harvest trials plan engine app cli".split(" ");
 
 const within = (folders) => `^src/(${folders.join("|")})/`;
 

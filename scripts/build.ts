@@ -28,7 +28,13 @@ await build({
   legalComments: "linked",
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "bundleUrl" },
-  external: ["probot", "graphile-worker", "pg", ...(isRelease ? [] : ["ai", "@ai-sdk/*", "@clack/*"])],
+  external: [
+    "probot",
+    "graphile-worker",
+    "pg",
+    "node-sqlite3-wasm",
+    ...(isRelease ? [] : ["ai", "@ai-sdk/*", "@clack/*"]),
+  ],
   plugins: [englishOnly],
 });
 // The virtual sandbox's process. just-bash finds its Python and SQLite beside its own files, so it cannot be bundled.
@@ -42,7 +48,7 @@ await build({
   packages: "external",
 });
 // They ship in dist/, so that a release needs no install, and an install compiles none of their native options.
-copyPackages(["just-bash", "just-git"], "dist");
+copyPackages(["just-bash", "just-git", "node-sqlite3-wasm"], "dist");
 await copyFile("scripts/launcher.cjs", "dist/skillmend.js");
 await chmod("dist/skillmend.js", 0o755);
 await writeFile("dist/package.json", '{ "type": "commonjs" }\n');

@@ -53,6 +53,12 @@ export const LIMITS = {
   /** Added sentences of one file that are weighed against its boundaries. */
   sentencesWeighed: 500,
   conversationsPerTrial: 200,
+  /** A longer line is an image or a dump, and is skipped. */
+  transcriptLineBytes: 8_388_608,
+  /** A transcript that is one JSON document, which cannot be read in parts. */
+  transcriptDocumentBytes: 16_777_216,
+  /** Those that a model reads in one harvest. The rest wait for the next. */
+  excerptsPerHarvest: 200,
   /** One command of `afterEdit`. A pass waits for it. */
   afterEditSeconds: 60,
   afterEditFiles: 200,

@@ -17,6 +17,22 @@ export interface Text {
   text: string;
 }
 
+/** A harvested report has no file, so `run` and `withdraw` know it by a source that starts with this. */
+export const HARVESTED = "harvest:";
+
+export function isHarvested(source: string): boolean {
+  return source.startsWith(HARVESTED);
+}
+
+export async function findHarvested({ forge }: Project, sources: string[]): Promise<Issue[]> {
+  const open = sources.length > 0 ? (await forge.readOverview()).issues : [];
+  return [...new Set(sources)].map((source) => {
+    const issue = open.find(({ url }) => url === source);
+    if (issue) return issue;
+    throw new SkillmendError("no_report", `No open report is named ${source}.`, '"skillmend status" lists them.');
+  });
+}
+
 /** Feedback as issues. Every text is checked before any is recorded, and redacted before it is written anywhere. */
 export async function draftIssues(project: Project, folder: string, texts: Text[], reporter: string) {
   if (texts.length === 0) return [];

@@ -11,6 +11,7 @@ const load = {
   decide: () => import("./commands/decide.ts"),
   doctor: () => import("./commands/doctor.ts"),
   feedback: () => import("./commands/feedback.ts"),
+  harvest: () => import("./commands/harvest.ts"),
   improve: () => import("./commands/improve.ts"),
   init: () => import("./commands/init.ts"),
   mine: () => import("./commands/mine.ts"),
@@ -85,6 +86,9 @@ export function createProgram(): Command {
       const { summary, expected, observed } = self.opts();
       if (self.args.length === 0 && !(summary ?? expected ?? observed)) self.error("error: give a file, or --summary");
     });
+  command("harvest [path...]", "draft reports from agents' transcripts: these, or this repository's", load.harvest)
+    .option("--record", "record every draft without asking")
+    .addOption(new Option("--dry-run", "ask nothing, send nothing to a model, and write nothing").conflicts("record"));
   command("withdraw <source>", "drop a report, named by its file or its evidence id", load.feedback);
   command("mine", "group the evidence, and show which groups are ready for a proposal", load.mine);
   command("propose", "register your own edit as a candidate, without evaluating it", load.propose)

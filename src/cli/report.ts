@@ -8,6 +8,7 @@ import { readCandidates, type CandidateView } from "../ledger/candidates.ts";
 import { readEdit } from "../ledger/changes.ts";
 import { findWaiting } from "../plan/proposals.ts";
 import { documentOf, readAccount, type Account } from "./document.ts";
+import { isHarvested } from "./filing.ts";
 import type { Globals } from "./session.ts";
 import { printAccount, type Extras } from "./summary.ts";
 import { paintDiff, printJson } from "./terminal.ts";
@@ -38,9 +39,10 @@ export function findRefusal({ replies }: PassResult): SkillmendError | undefined
 
 async function readExtras(pass: PassResult, account: Account, isDryRun?: boolean): Promise<Extras> {
   const [evidence, waiting] = [new Map<string, string>(), findWaiting(pass)];
-  for (const { outcome, proposal, evidence: about } of account.evidence) {
+  for (const { outcome, proposal, evidence: about, source } of account.evidence) {
     const waitsFor = waiting.get(about.id);
-    if (waitsFor) evidence.set(about.id, `It waits for ${waitsFor}: "skillmend run" on a file that reports it.`);
+    const request = isHarvested(source) ? `"skillmend run ${source}"` : '"skillmend run" on a file that reports it';
+    if (waitsFor) evidence.set(about.id, `It waits for ${waitsFor}: ${request}.`);
     if (outcome === "already_fixed" && proposal?.lines)
       evidence.set(about.id, await readLines(pass.tree, proposal.lines));
   }

@@ -5,6 +5,7 @@ import { redactUnknown } from "../base/text/redact.ts";
 import { visibleText } from "../base/text/visible.ts";
 import { findChanges } from "./changes.ts";
 import { decideKind, decideSeverity } from "./classify.ts";
+import { withoutExcerpt } from "./excerpt.ts";
 import { applyFollowUp } from "./follow-ups.ts";
 import { type Section, answerOf, hintOf, parseSections, proseOf, renderSections } from "./sections.ts";
 import { splitProblems } from "./split.ts";
@@ -24,7 +25,8 @@ export async function parseReport(
   /** The texts whose addresses and values the report may quote. */
   readKnown: () => Promise<readonly string[]> = () => Promise.resolve([]),
 ): Promise<Problem[]> {
-  const clean = async (text: string) => (await redactUnknown(visibleText(text).replace(COMMAND, ""), readKnown)).trim();
+  const clean = async (text: string) =>
+    (await redactUnknown(withoutExcerpt(visibleText(text)).replace(COMMAND, ""), readKnown)).trim();
   const length = report.followUps.reduce((sum, text) => sum + text.length, report.body.length);
   refusePast(
     LIMITS.reportCharacters,

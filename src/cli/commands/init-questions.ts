@@ -8,13 +8,14 @@ export interface Questions {
   choose(message: string, choices: string[]): Promise<string>;
 }
 
-export async function openQuestions(): Promise<Questions> {
+export async function openQuestions(command = "init"): Promise<Questions> {
   const prompts = await import("@clack/prompts");
   async function answerTo<Answer>(question: Promise<Answer | symbol>): Promise<Answer> {
     // End of input leaves the prompt unanswered, and the process just ends.
     process.exitCode = 1;
     const answer = await question;
-    if (typeof answer === "symbol") throw new SkillmendError("refused", "Stopped.", 'Run "skillmend init" to go on.');
+    if (typeof answer === "symbol")
+      throw new SkillmendError("refused", "Stopped.", `Run "skillmend ${command}" to go on.`);
     process.exitCode = 0;
     return answer;
   }

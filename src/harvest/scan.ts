@@ -1,0 +1,52 @@
+import { messageOf } from "../base/errors.ts";
+import { hashOf } from "../base/ids.ts";
+import { LIMITS } from "../base/limits.ts";
+import { SignalDrafts } from "./drafts.ts";
+import { followSkills, type Episode } from "./episodes.ts";
+import type { KnownSkill } from "./known-skills.ts";
+import type { Memory } from "./memory.ts";
+import type { Source } from "./transcripts/places.ts";
+import { readSource, type Counts } from "./transcripts/read.ts";
+
+/** Reads every source once. With a model, episodes are kept for it; with none, only their signals are. */
+export async function scan(
+  sources: Source[],
+  skills: ReadonlyMap<string, KnownSkill>,
+  memory: Memory,
+  hasModel: boolean,
+) {
+  const counts: Counts = { conversations: 0, unreadableLines: 0, otherLines: 0 };
+  const skipped: { path: string; reason: string }[] = [];
+  const signals = new SignalDrafts(memory);
+  const episodes = new Map<string, Episode>();
+  let waiting = 0;
+  function keep(episode: Episode): void {
+    if (!hasModel) return signals.add(episode);
+    const id = mayShowTrouble(episode) && episodeIdOf(episode);
+    if (!id || memory.has(id)) return;
+    if (episodes.size < LIMITS.excerptsPerHarvest) episodes.set(id, episode);
+    else waiting++;
+  }
+  for (const source of sources) {
+    await readSource(source, counts, (conversation) => followSkills(conversation, skills, keep)).catch(
+      (error: unknown) => skipped.push({ path: source.path, reason: messageOf(error) }),
+    );
+  }
+  return { counts, skipped, signals, episodes: [...episodes.values()], waiting };
+}
+
+export type Scan = Awaited<ReturnType<typeof scan>>;
+
+/** An episode that has grown is another, and is read again. */
+export function episodeIdOf({ conversation, skill, steps }: Episode): string {
+  return hashOf(conversation, skill.path, steps).slice(0, 12);
+}
+
+/** A lone turn in which nothing failed and nobody spoke again is not worth a model's time, or its user's privacy. */
+function mayShowTrouble({ before, steps }: Episode): boolean {
+  const isTelling = steps.some(
+    (step, at) =>
+      (step.type === "user" && at > 0) || step.type === "stopped" || (step.type === "tool" && step.exitCode),
+  );
+  return isTelling || before.length > 0;
+}

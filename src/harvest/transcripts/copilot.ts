@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { argumentsSchema, describeInput } from "../../evaluation/agents/events/tool.ts";
+import type { ToolEvent } from "../../evaluation/run-record.ts";
+import { STOPPED, hold, type Format } from "./format.ts";
+
+const lineOf = <const Type extends string, Shape extends z.ZodRawShape>(types: Type[], data: Shape) =>
+  z.object({ type: z.literal(types), data: z.object(data) });
+
+const lineSchema = z.discriminatedUnion("type", [
+  lineOf(["session.start"], { context: z.object({ cwd: z.string() }) }),
+  lineOf(["user.message"], { content: z.string(), source: z.string().nullish() }),
+  lineOf(["assistant.message"], { content: z.string() }),
+  lineOf(["skill.invoked"], { name: z.string() }),
+  lineOf(["abort"], {}),
+  lineOf(["tool.execution_start"], { toolCallId: z.string(), toolName: z.string(), arguments: z.unknown().optional() }),
+  lineOf(["tool.execution_complete"], {
+    toolCallId: z.string(),
+    success: z.boolean(),
+    shellExecution: z.object({ exitCode: z.int().nullish() }).nullish(),
+    result: z.object({ content: z.string() }).nullish(),
+    error: z.object({ message: z.string(), code: z.string().nullish() }).nullish(),
+  }),
+]);
+const TYPES = new Set<unknown>(lineSchema.options.flatMap(({ shape }) => [...shape.type.values]));
+
+const KINDS = new Map<string, ToolEvent["kind"]>([
+  ["bash", "command"],
+  ["powershell", "command"],
+  ["view", "read"],
+  ["create", "write"],
+  ["edit", "write"],
+]);
+const STATUS = /\n?<[^<>\n]{0,60}with exit code \d+>$/;
+
+export const copilot: Format = {
+  recognises: (line) => TYPES.has(line.type) && "data" in line,
+
+  open(emit) {
+    const calls = new Map<string, ToolEvent>();
+    return {
+      read(line) {
+        const parsed = TYPES.has(line.type) && lineSchema.safeParse(line).data;
+        if (!parsed) return false;
+        const { type, data } = parsed;
+        if (type === "session.start") emit({ type: "folder", path: data.context.cwd });
+        else if (type === "assistant.message") emit({ type: "assistant", text: data.content });
+        else if (type === "skill.invoked") emit({ type: "skill", name: data.name });
+        else if (type === "user.message") {
+          if (!data.source?.startsWith("skill-")) emit({ type: "user", text: data.content });
+        } else if (type === "abort") {
+          [...calls.values(), STOPPED].forEach(emit);
+          calls.clear();
+        } else if (type === "tool.execution_start") {
+          const kind = KINDS.get(data.toolName) ?? "other";
+          const input = describeInput(kind, argumentsSchema.safeParse(data.arguments).data ?? {});
+          hold(calls, data.toolCallId, { type: "tool", name: data.toolName, kind, input, output: "", exitCode: null });
+        } else {
+          const call = calls.get(data.toolCallId);
+          calls.delete(data.toolCallId);
+          const output = (data.result?.content ?? data.error?.message ?? "").replace(STATUS, "");
+          // `success` is true for a command that failed.
+          const exitCode = data.shellExecution?.exitCode ?? Number(!data.success);
+          if (call && data.error?.code === "rejected") [call, STOPPED].forEach(emit);
+          else if (call && (call.name !== "skill" || exitCode)) emit({ ...call, output, exitCode });
+        }
+        return true;
+      },
+    };
+  },
+};
