@@ -54,11 +54,12 @@ export const LIMITS = {
   sentencesWeighed: 500,
   conversationsPerTrial: 200,
   /** A longer line is an image or a dump, and is skipped. */
-  transcriptLineBytes: 8_388_608,
+  transcriptLineBytes: 4_194_304,
   /** A transcript that is one JSON document, which cannot be read in parts. */
   transcriptDocumentBytes: 16_777_216,
   /** Those that a model reads in one harvest. The rest wait for the next. */
   excerptsPerHarvest: 200,
+  excerptCharactersPerHarvest: 4_000_000,
   /** One command of `afterEdit`. A pass waits for it. */
   afterEditSeconds: 60,
   afterEditFiles: 200,

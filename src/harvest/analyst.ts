@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { KINDS_OF_PROBLEM } from "../base/vocabulary.ts";
+import { hasCode } from "../base/errors.ts";
 import { ROOM_TO_THINK, asData, ask } from "../models/ask.ts";
 import type { Model } from "../models/model.ts";
 import { withDefaults } from "../propose/reply-defaults.ts";
 import type { KnownSkill } from "./known-skills.ts";
+import { findCopies } from "./own-words.ts";
 
 const SKILL_CHARACTERS = 24_000;
 const FILES_LISTED = 100;
@@ -63,6 +65,7 @@ export type DescribedProblem = z.infer<typeof problemSchema>;
 export function askAnalyst(model: Model, skill: KnownSkill, excerpts: string[][], known: ReadonlyMap<string, string>) {
   const pages = skill.pages.map(({ path, text }) => `=== ${path}\n${text}`).join("\n\n");
   const numbered = (lines: string[]) => lines.map((line, at) => `${at + 1}. ${line}`).join("\n");
+  let copying: z.infer<typeof replySchema> | undefined;
   return ask(model, {
     role: "analyst",
     system: SYSTEM,
@@ -74,7 +77,7 @@ export function askAnalyst(model: Model, skill: KnownSkill, excerpts: string[][]
     ].join("\n\n"),
     schema: replySchema,
     maxOutputTokens: ROOM_TO_THINK,
-    accept(reply) {
+    async accept(reply) {
       const { verdicts, problems } = reply;
       const unjudged = excerpts.findIndex((_, at) => !verdicts.some(({ excerpt }) => excerpt === at + 1));
       if (unjudged >= 0) throw new Error(`Excerpt ${unjudged + 1} has no verdict.`);
@@ -85,7 +88,19 @@ export function askAnalyst(model: Model, skill: KnownSkill, excerpts: string[][]
       );
       if (vague)
         throw new Error(`There is no excerpt ${vague.excerpt}, or its problem is not described in "problems".`);
+      // It is asked once to reword. What it still copies is cut out afterwards.
+      for (const problem of copying ? [] : problems) {
+        const copies = await findCopies(problem, excerpts.flat().join("\n"));
+        if (copies.length === 0) continue;
+        copying = reply;
+        throw new Error(
+          `In the problem ${problem.key}, ${copies.join(" and ")} repeats a conversation's words. Reword all that does.`,
+        );
+      }
       return reply;
     },
+  }).catch((error: unknown) => {
+    if (copying && hasCode(error, "bad_reply", "budget")) return copying;
+    throw error;
   });
 }

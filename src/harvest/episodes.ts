@@ -20,7 +20,7 @@ export interface Episode {
 const TURNS_IN_USE = 8;
 const TURNS_PER_EPISODE = 4;
 const STEPS_PER_TURN = 30;
-/** Characters kept of a text. Far fewer are shown, so a secret that is cut here is not among them. */
+/** Characters kept of a text. Redaction needs more of it than is shown. */
 const ROOM = { message: 4000, input: 1500, failure: 2000, output: 800 };
 
 /** `/name` opens a message, and `$name` may stand anywhere in it. */

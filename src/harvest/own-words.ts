@@ -10,22 +10,22 @@ const COPY = 0.6;
 const CASE_CHARACTERS = 6000;
 /** On GitHub these would notify a person, or link to an issue. */
 const REFERENCE = /`[^`]*`|(?<!\w)(@[\w/-]+|#\d+)/g;
+const OPENS_A_BLOCK = /^(?:#{1,6} |[~`]{3,})+/;
+
+type Account = Complaint & { case: ReportedCase | null };
 
 /** A model's account of a problem, with any passage of the transcript left out. A case that copies from it is dropped. */
-export async function inOwnWords(
-  problem: DescribedProblem,
-  transcript: string,
-): Promise<Complaint & { case: ReportedCase | null }> {
+export async function inOwnWords(problem: DescribedProblem, transcript: string): Promise<Account> {
   const clean = async (text: string, length: number) =>
     (await asPublicText(text, transcript, length))
       .replace(REFERENCE, (all, reference) => (reference ? `\`${all}\`` : all))
-      .replace(/^[#>~`]{3,}/, "");
+      .replace(OPENS_A_BLOCK, "");
   const { kind, turns, files, setup, rubric } = problem;
-  const whole = [...turns, ...files.flatMap(({ path, content }) => [path, content]), setup, rubric].join("\n");
-  const isInvented =
+  const whole = textOfCase(problem);
+  const isUsable =
+    turns.length > 0 &&
     whole.length <= CASE_CHARACTERS &&
-    containment(turns[0] ?? "", transcript) < COPY &&
-    (await asPublicText(whole, transcript, Infinity)) === (await asPublicText(whole, "", Infinity)) &&
+    !(await copiesCase(problem, transcript)) &&
     (await findSecrets(whole)).length === 0;
   const workspace =
     files.length > 0 ? Object.fromEntries(files.map(({ path, content }) => [path, content])) : undefined;
@@ -34,9 +34,27 @@ export async function inOwnWords(
     summary: await clean(problem.summary, 190),
     observed: await clean(problem.observed, 1000),
     expected: await clean(problem.expected, 1000),
-    case:
-      turns.length > 0 && isInvented
-        ? { turns, files: workspace, setup: setup || undefined, rubric: rubric || undefined }
-        : null,
+    case: isUsable ? { turns, files: workspace, setup: setup || undefined, rubric: rubric || undefined } : null,
   };
+}
+
+/** The fields that `inOwnWords` would cut or drop. */
+export async function findCopies(problem: DescribedProblem, transcript: string): Promise<string[]> {
+  const copies = (await copiesCase(problem, transcript)) ? ["its test"] : [];
+  for (const field of ["summary", "observed", "expected"] as const)
+    if (await quotes(problem[field], transcript)) copies.push(`"${field}"`);
+  return copies;
+}
+
+function textOfCase({ turns, files, setup, rubric }: DescribedProblem): string {
+  return [...turns, ...files.flatMap(({ path, content }) => [path, content]), setup, rubric].join("\n");
+}
+
+/** Later turns, such as "Go on", may well be the same. */
+async function copiesCase(problem: DescribedProblem, transcript: string): Promise<boolean> {
+  return containment(problem.turns[0] ?? "", transcript) >= COPY || quotes(textOfCase(problem), transcript);
+}
+
+async function quotes(text: string, transcript: string): Promise<boolean> {
+  return (await asPublicText(text, transcript, Infinity)) !== (await asPublicText(text, "", Infinity));
 }

@@ -19,13 +19,16 @@ export async function scan(
   const skipped: { path: string; reason: string }[] = [];
   const signals = new SignalDrafts(memory);
   const episodes = new Map<string, Episode>();
-  let waiting = 0;
+  let [waiting, characters] = [0, 0];
   function keep(episode: Episode): void {
     if (!hasModel) return signals.add(episode);
     const id = mayShowTrouble(episode) && episodeIdOf(episode);
     if (!id || memory.has(id)) return;
-    if (episodes.size < LIMITS.excerptsPerHarvest) episodes.set(id, episode);
-    else waiting++;
+    if (episodes.size >= LIMITS.excerptsPerHarvest || characters >= LIMITS.excerptCharactersPerHarvest) waiting++;
+    else {
+      episodes.set(id, episode);
+      characters += JSON.stringify([episode.before, episode.steps]).length;
+    }
   }
   for (const source of sources) {
     await readSource(source, counts, (conversation) => followSkills(conversation, skills, keep)).catch(

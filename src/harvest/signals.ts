@@ -12,7 +12,8 @@ export interface Complaint {
   kind: Kind;
   summary: string;
   observed: string;
-  expected: string;
+  /** A signal has none. Without a model, an expectation becomes a line of the skill as it stands. */
+  expected?: string;
 }
 
 /** Trouble that shows in an episode's structure, whatever was said. Repeats have the same summary. */
@@ -64,7 +65,6 @@ function findMissingFile(skill: KnownSkill, { kind, input, output }: ToolEvent):
     kind: "task_failure",
     summary: `The file ${code(path)}, which the skill names, is missing`,
     observed: `The agent looked for ${code(path)}, and it was not there.`,
-    expected: "The skill names only files that exist, or says what to do without them.",
   };
 }
 
@@ -90,7 +90,6 @@ function findFailedCommand(skill: KnownSkill, { kind, input, exitCode }: ToolEve
     kind: "tool_friction",
     summary: `The command ${code(command.slice(0, 120))}, which the skill prescribes, fails`,
     observed: `The agent ran it as the skill says, and it exited with ${exitCode}.`,
-    expected: "The commands that the skill prescribes work.",
   };
 }
 
@@ -102,7 +101,6 @@ function describeStop(skill: KnownSkill, last: Step | undefined): Complaint {
     kind: "user_correction",
     summary: `The user stopped the agent ${command ? `at ${code(command.slice(0, 120))}` : action[tool?.kind ?? "other"]}`,
     observed: "The agent was following the skill, and the user interrupted it or refused one of its actions.",
-    expected: "The agent follows the skill without having to be stopped.",
   };
 }
 
@@ -120,7 +118,6 @@ function findLateLoad({ names, subject }: KnownSkill, before: Step[], [asked]: S
       kind: "scope_error",
       summary: "The skill was not loaded until the user asked for it by name",
       observed: "The agent answered a request on the skill's subject without it. The user then had to name it.",
-      expected: "The agent chooses the skill by itself for such a request.",
       steps: [request, answer, asked],
     },
   ];

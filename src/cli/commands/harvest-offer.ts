@@ -21,7 +21,8 @@ export async function offerDrafts(
   const { memory, consent, json, github } = terms;
   const person = drafts.length > 0 ? await readPerson(project) : "";
   const offered = [];
-  for (const draft of drafts.toSorted((a, b) => b.conversations.size - a.conversations.size)) {
+  const ordered = drafts.toSorted((a, b) => b.conversations.size - a.conversations.size);
+  for (const [at, draft] of ordered.entries()) {
     const { skill, kind, summary, conversations, ids } = draft;
     const excerpt = await redact((await renderSteps(draft.steps, FOR_PEOPLE)).join("\n"));
     const text = {
@@ -43,7 +44,9 @@ export async function offerDrafts(
     const [filed] = isWanted ? await fileIssues(project, [issue!]) : [];
     if (consent) {
       memory.addProblem(skill, summary);
-      memory.save(ids);
+      // An excerpt that shows a second fault is dealt with once that is answered too.
+      const later = ordered.slice(at + 1);
+      memory.save([...ids].filter((id) => !later.some((other) => other.ids.has(id))));
     }
     const request = github ? 'comment "/skillmend propose" there' : `run "skillmend run ${text.source}"`;
     if (filed) printProgress(`Recorded as ${filed.url}. To ask for an edit, ${request}.`);
@@ -53,6 +56,7 @@ export async function offerDrafts(
       summary,
       excerpt,
       seen: conversations.size,
+      transcripts: [...conversations],
       kind,
       case: draft.case,
       report: body,

@@ -4,7 +4,7 @@ import {
   parseClaudeMessage,
   skillInvokedBy,
 } from "../../evaluation/agents/events/claude.ts";
-import { STOPPED, hold, type ConversationEvent, type Format, type Line } from "./format.ts";
+import { STOPPED, hold, textOf, type ConversationEvent, type Format, type Line } from "./format.ts";
 
 const REJECTED = "The user doesn't want to proceed with this tool use.";
 /** What the user typed while refusing a call. */
@@ -21,6 +21,11 @@ export const claude: Format = {
     let hasFolder = false;
     return {
       read(line) {
+        const queued = line.type === "attachment" && readQueued(line.attachment as Line | undefined);
+        if (queued) {
+          emit({ type: "user", text: queued });
+          return true;
+        }
         // A subagent's prompts come from the agent, not from the user.
         const message = isMessage(line) && !line.isSidechain && !line.isCompactSummary && parseClaudeMessage(line);
         if (!message) return false;
@@ -46,6 +51,11 @@ export const claude: Format = {
 
 function isMessage({ type }: Line): boolean {
   return type === "user" || type === "assistant";
+}
+
+/** What the user typed while the agent was at work. */
+function readQueued(attachment: Line | undefined): string {
+  return attachment?.type === "queued_command" && attachment.commandMode === "prompt" ? textOf(attachment.prompt) : "";
 }
 
 function finish(

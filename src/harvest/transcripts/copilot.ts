@@ -3,17 +3,19 @@ import { argumentsSchema, describeInput } from "../../evaluation/agents/events/t
 import type { ToolEvent } from "../../evaluation/run-record.ts";
 import { STOPPED, hold, type Format } from "./format.ts";
 
-const lineOf = <const Type extends string, Shape extends z.ZodRawShape>(types: Type[], data: Shape) =>
-  z.object({ type: z.literal(types), data: z.object(data) });
+const lineOf = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, data: Shape) =>
+  z.object({ type: z.literal(type), data: z.object(data) });
 
+const INVOCATION = { name: z.string(), trigger: z.string().nullish() };
 const lineSchema = z.discriminatedUnion("type", [
-  lineOf(["session.start"], { context: z.object({ cwd: z.string() }) }),
-  lineOf(["user.message"], { content: z.string(), source: z.string().nullish() }),
-  lineOf(["assistant.message"], { content: z.string() }),
-  lineOf(["skill.invoked"], { name: z.string() }),
-  lineOf(["abort"], {}),
-  lineOf(["tool.execution_start"], { toolCallId: z.string(), toolName: z.string(), arguments: z.unknown().optional() }),
-  lineOf(["tool.execution_complete"], {
+  lineOf("session.start", { context: z.object({ cwd: z.string() }) }),
+  lineOf("user.message", { content: z.string(), source: z.string().nullish() }),
+  lineOf("assistant.message", { content: z.string() }),
+  lineOf("skill.invoked", INVOCATION),
+  lineOf("skill.invoked_ref", INVOCATION),
+  lineOf("abort", {}),
+  lineOf("tool.execution_start", { toolCallId: z.string(), toolName: z.string(), arguments: z.unknown().optional() }),
+  lineOf("tool.execution_complete", {
     toolCallId: z.string(),
     success: z.boolean(),
     shellExecution: z.object({ exitCode: z.int().nullish() }).nullish(),
@@ -21,7 +23,7 @@ const lineSchema = z.discriminatedUnion("type", [
     error: z.object({ message: z.string(), code: z.string().nullish() }).nullish(),
   }),
 ]);
-const TYPES = new Set<unknown>(lineSchema.options.flatMap(({ shape }) => [...shape.type.values]));
+const TYPES = new Set<unknown>(lineSchema.options.map(({ shape }) => shape.type.value));
 
 const KINDS = new Map<string, ToolEvent["kind"]>([
   ["bash", "command"],
@@ -37,15 +39,22 @@ export const copilot: Format = {
 
   open(emit) {
     const calls = new Map<string, ToolEvent>();
+    // They are logged before the message that invoked them.
+    const invoked = new Set<string>();
     return {
       read(line) {
         const parsed = TYPES.has(line.type) && lineSchema.safeParse(line).data;
         if (!parsed) return false;
         const { type, data } = parsed;
         if (type === "session.start") emit({ type: "folder", path: data.context.cwd });
-        else if (type === "assistant.message") emit({ type: "assistant", text: data.content });
-        else if (type === "skill.invoked") emit({ type: "skill", name: data.name });
-        else if (type === "user.message") {
+        else if (type === "skill.invoked" || type === "skill.invoked_ref") {
+          if (data.trigger === "user-invoked") invoked.add(data.name);
+          else emit({ type: "skill", name: data.name });
+        } else if (type === "assistant.message") {
+          for (const name of invoked) emit({ type: "skill", name });
+          invoked.clear();
+          emit({ type: "assistant", text: data.content });
+        } else if (type === "user.message") {
           if (!data.source?.startsWith("skill-")) emit({ type: "user", text: data.content });
         } else if (type === "abort") {
           [...calls.values(), STOPPED].forEach(emit);

@@ -30,7 +30,7 @@ export async function readSource(source: Source, counts: Counts, listen: (conver
   if (head.startsWith("SQLite format 3\0")) {
     const { readDatabase } = await import("./database.ts");
     return readDatabase(source.path, (id, feed) => {
-      const conversation = openConversation(source, counts, listen(id));
+      const conversation = openConversation(source, counts, listen(`${source.path}#${id}`));
       feed(conversation.take);
       conversation.end();
     });
@@ -41,7 +41,7 @@ export async function readSource(source: Source, counts: Counts, listen: (conver
     throw new Error(`it is one JSON document of more than ${LIMITS.transcriptDocumentBytes} bytes`);
   const conversation = openConversation(source, counts, listen(source.path));
   await (isDocument ? readJsonDocument : readJsonLines)(source.path, conversation.take);
-  if (!conversation.end()) throw new Error("it holds no conversation in a known format");
+  if (!conversation.end()) throw new Error("it is empty, or of an unknown format");
 }
 
 function readHead(path: string): string {
