@@ -18,6 +18,7 @@ import { findNamed, findUsual } from "../../src/harvest/transcripts/places.ts";
 import { openConversation, type Listener } from "../../src/harvest/transcripts/read.ts";
 import { Budget } from "../../src/models/budget.ts";
 import { readReportedCase } from "../../src/propose/reproduce/reported-case.ts";
+import { investigate, proposing } from "../propose/investigation.ts";
 import { memoryFiles } from "../support/memory-files.ts";
 import { scratchFolder } from "../support/scene.ts";
 import { scriptedModel, textOf } from "../support/scripted-model.ts";
@@ -271,6 +272,13 @@ describe("with a model", () => {
     const { drafts } = await analyse(model, many(1), noMemory(), 1);
     expect(model.requests[1]!.messages.at(-1)!.content).toContain('its test and "observed" repeats');
     expect(drafts).toMatchObject([{ observed: "`@ann` said: […]", case: null }]);
+  });
+
+  it("has the draft's case run first when the report is reproduced", async () => {
+    const { drafts } = await analyse(scriptedModel({ analyst: finding("upgrade from") }), many(1), noMemory(), 1);
+    const feedback = [renderDraft(drafts[0]!, "")];
+    const { asked } = await investigate({ proposer: () => proposing({ proof: "runs" }) }, { feedback });
+    expect(asked("agent")[0]!.messages[0]!.content).toContain(PROBLEM.turns[0]);
   });
 
   it("drafts a report whose case is read back, and whose excerpt no rule or model sees", async () => {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { argumentsSchema, describeInput, parseEach } from "../../evaluation/agents/events/tool.ts";
 import type { ToolEvent } from "../../evaluation/run-record.ts";
-import { STOPPED, type ConversationEvent, type Format } from "./format.ts";
+import { STOPPED, type ConversationEvent, type Format, type Line } from "./format.ts";
 
 const toolSchema = z.object({
   type: z.literal("tool"),
@@ -18,6 +18,7 @@ const partSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string(), synthetic: z.boolean().optional() }),
   toolSchema,
 ]);
+const PART_TYPES = new Set<unknown>(["text", "tool"]);
 /** The head of an export, or one of its messages. */
 const lineSchema = z.object({
   info: z.object({
@@ -59,7 +60,8 @@ export const opencode: Format = {
         else readTool(part).forEach(emit);
       }
       if (info.error?.name === "MessageAbortedError") emit(STOPPED);
-      return true;
+      // A text or a call of an unknown shape is counted as skipped.
+      return known.length === parts.filter((part) => PART_TYPES.has((part as Line | null)?.type)).length;
     },
   }),
 };
