@@ -37,7 +37,9 @@ export async function findHarvested({ forge }: Project, sources: string[]): Prom
 export async function draftIssues(project: Project, folder: string, texts: Text[], reporter: string) {
   if (texts.length === 0) return [];
   const cleaned = await Promise.all(texts.map((text) => clean(project, text)));
-  if (!project.hosted) await refuseUncommitted(project, folder, cleaned);
+  // A harvested report is on a skill of the default branch, whatever words its summary has.
+  const typed = cleaned.filter(({ source }) => !isHarvested(source));
+  if (!project.hosted && typed.length > 0) await refuseUncommitted(project, folder, typed);
   // Its marker makes it feedback. Only GitHub needs a title, and people to see a label.
   const label = project.hosted ? (await readConfig((await readFacts(project)).tree)).feedback.label : null;
   const marker = recordedMarker(await redact(reporter));

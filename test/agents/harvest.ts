@@ -128,6 +128,9 @@ for (const name of process.argv.slice(2) as ProgramName[]) {
   const again = await skillmend<Harvest>(roles.env, "harvest", "--record");
   show("offers nothing twice", again.drafts.length === 0 && roles.requests.length === 1, again);
 
+  const ledger = shell("git ls-tree -r --name-only skillmend-ledger");
+  show("counts what the model cost", ledger.includes("spend/"), ledger);
+
   const result = await skillmend<ReturnType<typeof documentOf>>(roles.env, "run", drafts[0]!.source);
   const sent = roles.requests.slice(1);
   const isTried = sent.some(

@@ -28,6 +28,8 @@ function save(happenings: Happening[]): string {
 
 it("writes nothing unasked, offers nothing twice, and takes a recorded draft to a candidate", async () => {
   const [local, path] = [localRepository(), save([...START, MISSING])];
+  // Its name is a word of the draft's summary.
+  local.write("skills/missing/SKILL.md", "Not committed yet.");
   const excerpt: unknown = expect.stringContaining("for [redacted e-mail]");
   expect(await local.json("harvest", path)).toMatchObject({
     drafts: [{ skill: "skills/commit-messages", excerpt, seen: 1, recorded: false }],

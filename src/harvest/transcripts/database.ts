@@ -31,8 +31,8 @@ export async function readDatabase(path: string, readSession: (id: string, feed:
       for (const { id, directory } of database.all(SESSIONS)) {
         readSession(id as string, (take) => {
           if (!take({ info: { directory } })) return;
-          for (const message of messages!.iterate(id as string)) {
-            const rows = [message, ...parts!.all(message.id as string)];
+          for (const message of messages!.iterate(id)) {
+            const rows = [message, ...parts!.all(message.id)];
             const [info, ...rest] = rows.map(({ data }) => parseJson(data as string));
             for (const part of rest) if (part === undefined) take(undefined);
             take(info && { info, parts: rest });
