@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { comparisonSchema, verdictSchema } from "../../evaluation/results.ts";
 import { categorySchema, proofSchema, riskSchema } from "../../skills/edit.ts";
+import { slimmingSchema } from "./slimming.ts";
 
 /** The result of a proof that needs no agent run. Its texts are redacted, and each is one line. */
 export const directProofSchema = z.object({
@@ -56,6 +57,8 @@ export const candidateSchema = z.object({
   proof: proofSchema.optional(),
   /** What `check` or a search shows of this version. */
   text_proof: directProofSchema.nullish(),
+  /** It only shortens the skill, so it is proven by being no worse, and always waits for a person. */
+  slimming: slimmingSchema.optional(),
 });
 export type Candidate = z.infer<typeof candidateSchema>;
 
@@ -173,6 +176,7 @@ export const evaluationSchema = comparisonSchema.extend({
   binding: bindingSchema,
   calls: z.int(),
   tokens: z.int(),
+  cached: z.int().optional(),
   /** It stopped at the daily cap, and goes on the next day. */
   paused: z.boolean(),
   /** It stopped at the candidate's own cap, and goes on once that changes from what this names. */

@@ -5,10 +5,12 @@ import type { Example } from "../../evaluation/run-record.ts";
 import type { Check } from "../../forge/forge.ts";
 import { marker } from "../../forge/markers.ts";
 import { confirmationOf, directProofOf, touchedBy, type CandidateView } from "../../ledger/candidates.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { decideCheck } from "../approvals.ts";
 import type { ShownEdit } from "../snapshot.ts";
 import { subjectOf } from "./commit.ts";
 import { describeEarlier, renderCases } from "./results.ts";
+import { HOW_ESTIMATED, describeBaseline, describeSaving, renderPassages } from "./slimming.ts";
 import {
   WAITING_FOR_MAINTAINER,
   describeReview,
@@ -24,8 +26,12 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
   const { candidate, execution, ranking, id } = view;
   const diff = renderDiff(changes);
   const pushed = execution.pushed_by_person ? ", then changed by a person's push" : "";
+  const { slimming } = candidate;
+  const { headline } = describeStatus(view);
   return paragraphs(
-    `${marker("candidate", id)}\n## ${describeStatus(view).headline}`,
+    `${marker("candidate", id)}\n## ${slimming ? describeSaving(slimming) : headline}`,
+    slimming && `${HOW_ESTIMATED} ${plain(describeBaseline(slimming) ?? "")}`.trim(),
+    slimming && `### ${headline}`,
     ...renderStanding(view, example),
     renderNextStep(view),
     "### Evidence",
@@ -35,6 +41,7 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
     reproduction && plain(reproduction),
     "### Change",
     `${plain(candidate.proposed_change_summary)} ${counted(execution.changed_lines, "line")}, written ${PROPOSERS[candidate.proposer]}${pushed}.`,
+    slimming && renderPassages(slimming),
     diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff"),
     execution.changes.length > candidate.targets.length &&
       "The commit also adds a few of the drafted cases, to guard later edits.",
@@ -69,10 +76,10 @@ function renderNextStep(view: CandidateView): string | null {
 function renderResults(view: CandidateView): string[] {
   const { evaluation } = view;
   if (!evaluation) return [describeUnevaluated(view)];
-  const { runs, calls, tokens, supplied, transcripts } = evaluation;
+  const { runs, supplied, transcripts } = evaluation;
   const claim = supplied
     ? "These results were supplied; skillmend did not run them."
-    : `${runs > 0 ? `The verdict rests on ${counted(runs, "run")}` : "No case was run"}; this edit has cost ${counted(calls, "model call")} and ${counted(tokens, "token")}.`;
+    : `${runs > 0 ? `The verdict rests on ${counted(runs, "run")}` : "No case was run"}; this edit has cost ${describeSpend(evaluation)}.`;
   const where = transcripts
     ? ` To read them all: \`skillmend show ${view.id} --html runs.html\`, with \`--github\` for GitHub.`
     : "";
