@@ -16,7 +16,7 @@ import { findNamed, findUsual, type Source } from "../../harvest/transcripts/pla
 import { Budget } from "../../models/budget.ts";
 import { dayOf } from "../../plan/retry.ts";
 import { record } from "../../plan/steps.ts";
-import { describeSpend } from "../case-runs.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { openProject, type Globals } from "../session.ts";
 import { printJson, printProgress } from "../terminal.ts";
 import { offerDrafts, type Consent } from "./harvest-offer.ts";
