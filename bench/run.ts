@@ -3,7 +3,9 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { figure } from "./markdown.ts";
 import { git, timed } from "./measure.ts";
+import { COST_ROWS } from "./rows/cost.ts";
 import { features } from "./rows/features.ts";
+import { harvest } from "./rows/harvest.ts";
 import { ledger } from "./rows/ledger.ts";
 import { peers } from "./rows/peers.ts";
 import { requests } from "./rows/requests.ts";
@@ -12,7 +14,7 @@ import { startup } from "./rows/startup.ts";
 import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
-const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, features, peers }));
+const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, harvest, features, peers }));
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !ROWS.has(name));

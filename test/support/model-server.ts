@@ -16,7 +16,7 @@ const OPENINGS: Record<Role, RegExp> = {
   judge: /^You grade/,
   planner: /^You plan a trial/,
   "virtual-user": /^You play a user/,
-  analyst: /^You analyse a trial/,
+  analyst: /^You analyse/,
 };
 
 interface Chat {

@@ -12,6 +12,7 @@ import type { DraftedCase } from "../drafted-case.ts";
 import { draftCases, parseDrafts, renderCases } from "../examiner.ts";
 import { readFailures } from "./read-failures.ts";
 import { renderRuns } from "./render-runs.ts";
+import { readReportedCase } from "./reported-case.ts";
 
 /** Nine runs miss a fault that shows one time in three once in 40 reports. */
 const ROUNDS = 3;
@@ -48,7 +49,9 @@ export async function reproduce(context: EvaluationContext, model: Model, claim:
   let latest: Probe[] = [];
   for (let round = 1; round <= ROUNDS; round++) {
     context.onProgress(round === 1 ? "Reproducing the report" : "Trying harder cases");
-    const drafts = await draft(context, model, claim, probes);
+    const reported = round === 1 ? await readReportedCase(claim) : [];
+    const taken = [...claim.taken, ...reported.map(({ id }) => id)];
+    const drafts = [...reported, ...(await draft(context, model, { ...claim, taken }, probes))];
     if (drafts.length === 0) break;
     const runs = await runAll(context, skills, casesOf(drafts));
     const failed = runs.filter(({ end, passed }) => end === "done" && !passed);
