@@ -14,7 +14,7 @@ import { startup } from "./rows/startup.ts";
 import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
-const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, harvest, features, peers }));
+const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, harvest, features, ...COST_ROWS, peers }));
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !ROWS.has(name));
