@@ -4,7 +4,9 @@ import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { figure } from "./markdown.ts";
 import { git, timed } from "./measure.ts";
 import { candidates } from "./rows/candidates.ts";
+import { COST_ROWS } from "./rows/cost.ts";
 import { features } from "./rows/features.ts";
+import { harvest } from "./rows/harvest.ts";
 import { ledger } from "./rows/ledger.ts";
 import { peers } from "./rows/peers.ts";
 import { requests } from "./rows/requests.ts";
@@ -14,7 +16,19 @@ import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
 const ROWS = new Map(
-  Object.entries({ ten, startup, requests, webhooks, ledger, candidates, routing, features, peers }),
+  Object.entries({
+    ten,
+    startup,
+    requests,
+    webhooks,
+    ledger,
+    candidates,
+    routing,
+    harvest,
+    features,
+    ...COST_ROWS,
+    peers,
+  }),
 );
 
 const names = process.argv.slice(2);

@@ -11,12 +11,14 @@ const load = {
   decide: () => import("./commands/decide.ts"),
   doctor: () => import("./commands/doctor.ts"),
   feedback: () => import("./commands/feedback.ts"),
+  harvest: () => import("./commands/harvest.ts"),
   improve: () => import("./commands/improve.ts"),
   init: () => import("./commands/init.ts"),
   mine: () => import("./commands/mine.ts"),
   propose: () => import("./commands/propose.ts"),
   serve: () => import("./commands/serve.ts"),
   show: () => import("./commands/show.ts"),
+  slim: () => import("./commands/slim.ts"),
   status: () => import("./commands/status.ts"),
   test: () => import("./commands/test.ts"),
   trial: () => import("./commands/trial.ts"),
@@ -85,6 +87,9 @@ export function createProgram(): Command {
       const { summary, expected, observed } = self.opts();
       if (self.args.length === 0 && !(summary ?? expected ?? observed)) self.error("error: give a file, or --summary");
     });
+  command("harvest [path...]", "draft reports from agents' transcripts: these, or this repository's", load.harvest)
+    .option("--record", "record every draft without asking")
+    .addOption(new Option("--dry-run", "ask nothing, send nothing to a model, and write nothing").conflicts("record"));
   command("withdraw <source>", "drop a report, named by its file or its evidence id", load.feedback);
   command("mine", "group the evidence, and show which groups are ready for a proposal", load.mine);
   command("propose", "register your own edit as a candidate, without evaluating it", load.propose)
@@ -96,6 +101,8 @@ export function createProgram(): Command {
     .addOption(new Option("--fresh", "evaluate again, with new cases and runs").conflicts("evaluation"));
   const improve = command("improve <skill>", "learn from a skill's failing cases", load.improve);
   improve.option("--rounds <count>", "failures to try at most", parseCount, 3);
+  const slim = command("slim <skill>", "shorten a skill, and prove that it is no worse", load.slim);
+  slim.option("--dry-run", "ask the model what it would cut; run no case, and write nothing");
 
   program.commandsGroup("Your decisions:");
   const decide = async (id: string, _: unknown, self: Command) =>

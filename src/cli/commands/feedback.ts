@@ -1,10 +1,13 @@
+import { flatMapAsync } from "../../base/collections.ts";
 import { SkillmendError } from "../../base/errors.ts";
 import { drive } from "../../engine/drive.ts";
 import { reconcile, type PassResult } from "../../engine/pass.ts";
+import { describeEstimate } from "../../evaluation/estimate.ts";
 import { renderFeedback, type Feedback } from "../../evidence/render.ts";
 import { activeIds } from "../../ledger/candidates.ts";
+import { sumSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
-import { draftIssues, fileIssues } from "../filing.ts";
+import { draftIssues, fileIssues, findHarvested, isHarvested } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";
 import { commandBy, openProject, readInput, readPerson, type Globals } from "../session.ts";
 import { printProgress } from "../terminal.ts";
@@ -12,16 +15,18 @@ import { printProgress } from "../terminal.ts";
 export async function run(files: string[], options: Globals & { dryRun?: boolean }): Promise<void> {
   const { dryRun = false } = options;
   const askedAt = new Date().toISOString();
-  const texts = files.map((source) => ({ source, text: readInput(source, options) }));
+  const texts = files.flatMap((source) => (isHarvested(source) ? [] : { source, text: readInput(source, options) }));
   const project = await openProject(options, process.env, dryRun);
+  const harvested = await findHarvested(project, files.filter(isHarvested));
   const person = await readPerson(project);
-  const issues = await fileIssues(project, await draftIssues(project, options.C, texts, person), dryRun);
+  const filed = await fileIssues(project, await draftIssues(project, options.C, texts, person), dryRun);
+  const issues = [...harvested, ...filed];
   const commands = issues.map(({ number }) => commandBy(person, "propose", { thread: number }));
   const pass = await drive(project, { commands, askedAt, dryRun, sweep: true, unfiled: issues });
   const reported = files.length > 0 ? issues : pass.reports.map(({ issue }) => issue);
   const ids = files.length > 0 ? [] : activeIds(pass.ledger);
   await reportPass(pass, options, { reports: reported.map(({ number }) => reportKey(number)), ids });
-  if (dryRun) printPlan(pass);
+  if (dryRun) await printPlan(pass);
   else failIfStalled(pass);
 }
 
@@ -52,9 +57,18 @@ export async function withdraw(typed: string, options: Globals): Promise<void> {
   if (options.json || pass.touched.size > 0) await reportPass(pass, options, {});
 }
 
-function printPlan({ ledger, jobs }: PassResult): void {
+async function printPlan(pass: PassResult): Promise<void> {
+  const { ledger, jobs } = pass;
   const moves = ledger.stagedMoves.map(({ branch, from }) => `${from ? "move" : "create"} the branch ${branch}`);
-  const steps = [...moves, ...jobs.map(({ description }) => `start a job: ${description}`)];
+  const costs = await flatMapAsync(jobs, async (job) => {
+    const cost = await (await import("../../engine/estimate.ts")).estimateJob(pass, job);
+    return cost ? [cost] : [];
+  });
+  const steps = [
+    ...moves,
+    ...jobs.map(({ description }) => `start a job: ${description}`),
+    ...(costs.length > 0 ? [`spend ${describeEstimate(sumSpend(costs))}`] : []),
+  ];
   const heading = `Dry run: nothing was written.${steps.length > 0 ? " A real run would:" : ""}`;
   printProgress(["", heading, ...steps.map((step) => `  ${step}`)].join("\n"));
 }

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { hasCode } from "../../base/errors.ts";
 import { metered, type EvaluationContext } from "../../evaluation/context.ts";
 import { Budget } from "../../models/budget.ts";
-import type { Spend } from "../../models/model.ts";
+import { billedTokens, spendSchema, type Spend } from "../../models/spend.ts";
 import { dayOf } from "../../plan/retry.ts";
 import { record, type JobHeader, type Plan } from "../../plan/steps.ts";
 import { write } from "../apply.ts";
@@ -51,7 +51,7 @@ async function spend(context: Context, unpublished: Unpublished, job: JobHeader,
   }
   const allow = async (subject: string, cap: Spend, setting: string) => {
     const spent = await readSpend(ledger, subject);
-    return { setting, calls: cap.calls - spent.calls, tokens: cap.tokens - spent.tokens };
+    return { ...cap, setting, calls: cap.calls - spent.calls, tokens: cap.tokens - billedTokens(spent) };
   };
   const caps = [
     allow(job.payer, config.budget.perCandidate, "budget.perCandidate"),
