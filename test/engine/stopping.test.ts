@@ -6,6 +6,7 @@ import { CHECKPOINT_MILLISECONDS } from "../../src/engine/jobs/unpublished.ts";
 import { reconcile } from "../../src/engine/pass.ts";
 import { readSpend } from "../../src/engine/read/details.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
+import { startApp } from "../support/app.ts";
 import { CLI } from "../support/local.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { scratchFolder, startScene, type Scene } from "../support/scene.ts";
@@ -64,7 +65,6 @@ describe("paid work on GitHub", () => {
       expect.arrayContaining(["eval:passed"]),
       calls,
     ]);
-    // A call that was in flight at the checkpoint counts once.
     expect((await readSpend(ledger, [...candidates.keys()][0]!)).calls).toBe(calls);
   });
 
@@ -88,6 +88,35 @@ describe("paid work on GitHub", () => {
     const [view] = candidates.values();
     expect([view?.ranking.review, view?.evaluations, ledger.subjects("failures")]).toEqual([expect.anything(), [], []]);
     expect(readRuns(scene).length).toBeGreaterThanOrEqual(3);
-    expect((await readSpend(ledger, view!.id)).calls).toBe(server.requests.length);
+    expect((await readSpend(ledger, view!.id)).calls).toBe(server.requests.length - 1);
+  });
+
+  it("is pushed when the app's time to shut down is over", async () => {
+    const scene = await startScene({ ".github/skillmend.yml": "dashboard: false\n" });
+    scene.report(MIGRATION);
+    let isHanging = false;
+    const server = await startModelServer(
+      whileJudging((judged) => judged >= 4 && new Promise(() => (isHanging = true))),
+    );
+    const app = await startApp(scene.github, {
+      ...server.env,
+      SKILLMEND_CONCURRENCY: "1",
+      SKILLMEND_SHUTDOWN_SECONDS: "0",
+    });
+    await expect.poll(() => isHanging, { timeout: 50_000 }).toBe(true);
+    expect([readRuns(scene), await app.stop()]).toEqual([[], false]);
+    expect(readRuns(scene).length).toBeGreaterThanOrEqual(3);
+  });
+
+  it("counts where its branch is refused, and is not evaluated again before that clears", async () => {
+    const { scene, model } = await reported(() => null);
+    scene.repo.settings.refusedBranches = /^skillmend\//;
+    const { ledger, stalled } = await drive(scene.project, {});
+    expect([(await readSpend(ledger, "2027-03-01")).calls, stalled.size]).toEqual([model.requests.length, 1]);
+    scene.advance(3600);
+    model.requests.length = 0;
+    await drive(scene.project, {});
+    expect(model.requests.map(({ role }) => role)).toContain("proposer");
+    expect(model.requests.map(({ role }) => role)).not.toContain("critic");
   });
 });

@@ -102,9 +102,8 @@ async function spend(context: Context, unpublished: Unpublished, job: JobHeader,
   return { plan, stoppedBy: error };
 }
 
-/** A call in flight counts at its worst case, so a checkpoint may have recorded more than it came to. */
 function difference(spent: Spend, recorded: Partial<Spend>): Spend {
   const more = { ...spent };
-  for (const key of Object.keys(spent) as (keyof Spend)[]) more[key] = Math.max(0, spent[key] - (recorded[key] ?? 0));
+  for (const key of Object.keys(spent) as (keyof Spend)[]) more[key] = (spent[key] ?? 0) - (recorded[key] ?? 0);
   return more;
 }

@@ -93,7 +93,7 @@ export async function readSurvey(api: Api, self: string, rows: Row[]): Promise<S
   };
 }
 
-export function renderQuery(pulls: number[], logins: number): string {
+function renderQuery(pulls: number[], logins: number): string {
   const names = Array.from({ length: logins }, (_, at) => `login${at}`);
   return `query ($owner: String!, $repo: String!${names.map((name) => `, $${name}: String!`).join("")}) {
   repository(owner: $owner, name: $repo) {
