@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { SkillmendError } from "../base/errors.ts";
 import { catFile } from "./command.ts";
-import { Lru } from "./lru.ts";
 
 /** For the whole process, so that one busy repository may take what idle ones do not need. */
-const cache = new Lru<Buffer>(128_000_000);
+const cache = new LRUCache<string, Buffer>({
+  maxSize: 128_000_000,
+  sizeCalculation: (content, key) => content.length + key.length,
+});
 let lastOwner = 0;
 
 /** Reads objects by id. Reads started in the same turn of the event loop share one git process. */
@@ -31,7 +34,7 @@ export class Blobs {
   }
 
   remember(id: string, content: Buffer): void {
-    cache.set(`${this.#owner} ${id}`, content, content.length);
+    cache.set(`${this.#owner} ${id}`, content);
   }
 
   #startBatch() {

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { LRUCache } from "lru-cache";
 import { SkillmendError, messageOf } from "../base/errors.ts";
 import { Blobs, blobId } from "./blobs.ts";
 import { git, lostRace } from "./command.ts";
 import { importCommits, type NewCommit } from "./fast-import.ts";
 import { readNewPath } from "./former-names.ts";
 import { readRevisions, type Revision } from "./history.ts";
-import { Lru } from "./lru.ts";
 import { readOperations, type Operation } from "./operations.ts";
 import { Tree } from "./tree.ts";
 
@@ -22,7 +22,7 @@ const TREES_KEPT = 3;
 /** A git repository on this machine. It reads and writes objects and branches, and never a working tree. */
 export class Repository {
   readonly blobs: Blobs;
-  readonly #trees = new Lru<Tree>(TREES_KEPT);
+  readonly #trees = new LRUCache<string, Tree>({ max: TREES_KEPT });
   #branches = new Map<string, string>();
   #worktrees = new Map<string, string>();
   #operations: Operation[] = [];
@@ -108,8 +108,8 @@ export class Repository {
       await this.downloadCommit(commit);
       const listing = await this.git(["ls-tree", "-r", "-z", commit]);
       tree = Tree.parse(commit, this.blobs, listing, (path) => readNewPath(this, commit, path));
+      this.#trees.set(commit, tree);
     }
-    this.#trees.set(commit, tree);
     return tree;
   }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { hasCode } from "../../base/errors.ts";
 import { hashOf, idOf } from "../../base/ids.ts";
 import type { Problem } from "../../evidence/problem.ts";
@@ -11,8 +12,7 @@ import type { OpenReport } from "../../plan/snapshot.ts";
 import { readSkillTexts } from "../../skills/texts.ts";
 import { once, type Reading } from "./facts.ts";
 
-const PROBLEMS_KEPT = 1000;
-const parsedProblems = new Map<string, Problem[]>();
+const parsedProblems = new LRUCache<string, Problem[]>({ maxSize: 5000, sizeCalculation: ({ length }) => length + 1 });
 
 /** The report's problems, cleaned and redacted. Most passes need none, so they are parsed on demand. */
 export async function readProblems(tree: Tree, { text }: OpenReport): Promise<Problem[]> {
@@ -21,7 +21,6 @@ export async function readProblems(tree: Tree, { text }: OpenReport): Promise<Pr
   if (!problems) {
     const { parseReport } = await import("../../evidence/report.ts");
     problems = await parseReport(text, () => readSkillTexts(tree));
-    if (parsedProblems.size >= PROBLEMS_KEPT) parsedProblems.clear();
     parsedProblems.set(key, problems);
   }
   return problems;

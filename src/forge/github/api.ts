@@ -1,8 +1,8 @@
 import type { paths } from "@octokit/openapi-types";
 import type { Octokit } from "@octokit/rest";
+import { LRUCache } from "lru-cache";
 import type * as z from "zod";
 import { SkillmendError } from "../../base/errors.ts";
-import { Lru } from "../../git/lru.ts";
 import { PullReply, RepositoryReply, type PullDetails, type Repository } from "./replies.ts";
 
 /** The paths under a repository for which GitHub's own description has this method. */
@@ -37,7 +37,10 @@ const CACHE_CHARACTERS = 1_000_000;
 /** The REST API of one repository. Every read is conditional, since a 304 costs no quota. */
 export class Api {
   private readonly pinned = new Map<string, Cached>();
-  private readonly cache = new Lru<Cached>(CACHE_CHARACTERS);
+  private readonly cache = new LRUCache<string, Cached>({
+    maxSize: CACHE_CHARACTERS,
+    sizeCalculation: ({ size }) => size,
+  });
 
   private url: string | undefined;
 
@@ -112,7 +115,8 @@ export class Api {
 
   private async fetch<T>(route: string, params: Params, schema: z.ZodType<T>, pin: boolean) {
     const key = `${route} ${JSON.stringify(params)}`;
-    const known = (pin ? this.pinned : this.cache).get(key);
+    const store = pin ? this.pinned : this.cache;
+    const known = store.get(key);
     const conditional = known?.etag ? { headers: { "if-none-match": known.etag } } : {};
     const reply = await this.request("get", route, { ...params, ...conditional });
     let cached = reply.status === 304 ? known : undefined;
@@ -120,8 +124,7 @@ export class Api {
       const value = parseReply(route, schema, reply.data);
       cached = { etag: reply.headers.etag ?? "", value, size: key.length + JSON.stringify(value).length };
     }
-    if (pin) this.pinned.set(key, cached);
-    else this.cache.set(key, cached, cached.size);
+    store.set(key, cached);
     return { value: cached.value as T, headers: reply.headers };
   }
 }

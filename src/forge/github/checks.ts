@@ -1,5 +1,5 @@
+import { LRUCache } from "lru-cache";
 import * as z from "zod";
-import { Lru } from "../../git/lru.ts";
 import { CHECK_NAME, CONCLUSIONS, type Check, type CheckState } from "../forge.ts";
 import type { Api } from "./api.ts";
 import { nullOn } from "./failures.ts";
@@ -45,7 +45,8 @@ export const CombinedStatusReply = z.object({ statuses: StatusesReply }).transfo
 
 /** The gate's check on each commit, as a check run or a commit status. */
 export class Checks {
-  private readonly known = new Lru<Known>(REMEMBERED_COMMITS);
+  /** With `max`, it would take all its memory at once, for each repository. */
+  private readonly known = new LRUCache<string, Known>({ maxSize: REMEMBERED_COMMITS, sizeCalculation: () => 1 });
 
   constructor(
     private readonly api: Api,
