@@ -18,7 +18,8 @@ const INDEXES = Array.from({ length: 10 }, (_, index) => 1 + index * 19);
 export async function ten(): Promise<string> {
   const through = (open: () => Promise<Pick<EntryPoint, "submit" | "folder" | "close">>) => () =>
     using(open(), async ({ submit, folder }) => {
-      return { ms: await submit(INDEXES.map(reportOn)), megabytes: megabytesOnDisk(folder) };
+      const ms = await submit(INDEXES.map(reportOn));
+      return { ms, pushedMs: NaN, megabytes: megabytesOnDisk(folder) };
     });
   const { baseline, local, ...remote } = await interleave(ROUNDS, {
     baseline: cloneAndPush,

@@ -8,7 +8,7 @@ import { Unpublished } from "./jobs/unpublished.ts";
 import { reconcile, type PassRequest, type PassResult } from "./pass.ts";
 import { runnerOf, type Project } from "./project.ts";
 
-/** Takes a project as far as it can go, for an entry point that can wait: a pass, then one job, until none is left. */
+/** Takes a project as far as it can go, for an entry point that can wait: a pass, then jobs, until none is left. */
 export function drive(project: Project, request: PassRequest, isWanted: (job: Job) => boolean = () => true) {
   const { operator, now } = project;
   if (request.dryRun) return reconcile(project, request);

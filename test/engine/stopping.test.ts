@@ -47,6 +47,18 @@ describe("paid work on GitHub", () => {
     expect(countPushes(scene)).toBe(2 + 1);
   });
 
+  it("goes on from another instance's proposal where that came first, and keeps its own verdict on it", async () => {
+    let rival: Promise<unknown> | undefined;
+    async function proposer(request: ModelRequest) {
+      if (!rival) await (rival = drive(scene.open(), {}, ({ kind }) => kind === "propose"));
+      return HELPFUL.proposer!(request);
+    }
+    const scene: Scene = await startScene({}, { model: scriptedModel({ ...HELPFUL, proposer }) });
+    scene.report(MIGRATION);
+    await drive(scene.project, {});
+    expect(scene.repo.pulls.map(({ labels }) => labels.at(-1))).toEqual(["eval:passed"]);
+  });
+
   it("is pushed every ten minutes, and is kept on disk where the last push fails", async () => {
     let checkpoint: string[] = [];
     const { scene, model } = await reported(async (running, judged) => {

@@ -21,7 +21,8 @@ export async function runChain(first: PassResult, firstJob: Job, chain: Chain): 
   for (let pass = first, job: Job | undefined = firstJob; ;) {
     if (!job || unpublished.isStopped) return pass;
     const done: Job = job;
-    const outcome = await runJob({ ...pass, ...{ unpublished } }, done);
+    const context = { ...pass, unpublished };
+    const outcome = await runJob(context, done);
     onJobDone?.(done, outcome);
     if (unpublished.isStopped) return pass;
     // A pass must find an open pull request's branch where the forge shows it.
@@ -33,7 +34,7 @@ export async function runChain(first: PassResult, firstJob: Job, chain: Chain): 
     pass = await look({
       unpublished,
       goesOn(jobs) {
-        const next = mayWait && !unpublished.isEmpty && !unpublished.isOverdue ? chooseNext(jobs) : undefined;
+        const next = mayWait && unpublished.canWait ? chooseNext(jobs) : undefined;
         job = next && carriesOn(done, next) ? next : undefined;
         return job !== undefined;
       },

@@ -46,6 +46,7 @@ export class Unpublished {
   hasRecovered = false;
   #results: Result[] = [];
   #publishedAt: number;
+  #isLate = false;
   readonly #file: string;
   readonly #inTurn = pLimit(1);
 
@@ -72,6 +73,11 @@ export class Unpublished {
 
   get isOverdue(): boolean {
     return +this.project.now() - this.#publishedAt >= CHECKPOINT_MILLISECONDS;
+  }
+
+  /** Once a result has come too late, so would every one that was added after it. */
+  get canWait(): boolean {
+    return !this.isEmpty && !this.isOverdue && !this.#isLate;
   }
 
   add({ ledger, branches, overview }: Reading, job: JobHeader, plan: Plan): void {
@@ -105,6 +111,7 @@ export class Unpublished {
       for (const draft of records) ledger.addDraft(draft);
       for (const move of moves) if (!moved.includes(move)) stage(seen, { do: "move", ...move });
     }
+    this.#isLate = isLate;
     return () => {
       this.#publishedAt = +this.project.now();
       this.#results = this.#results.filter((result) => !staged.has(result));
