@@ -25,6 +25,8 @@ export interface SlimmingWorld {
   whole?: boolean;
   /** It falls only once the cuts are made together, so that trying each alone shows nothing. */
   hidden?: boolean;
+  /** The case that falls is one that covers no cut. */
+  elsewhere?: boolean;
   /** Shown, but held to no target. */
   withinMargin?: boolean;
 }
@@ -40,6 +42,8 @@ export const SLIMMING_WORLDS: SlimmingWorld[] = [
   { name: "one case falls to 0.8", fallsTo: 0.8, withinMargin: true },
   { name: "both of a cut's cases fall to 0.6", fallsTo: 0.6, whole: true, withinMargin: true },
   { name: "both of a cut's cases fall to 0.7", fallsTo: 0.7, whole: true, withinMargin: true },
+  { name: "a case of no cut falls to 0.3", fallsTo: 0.3, elsewhere: true },
+  { name: "a case of no cut falls to half", fallsTo: 0.475, elsewhere: true, withinMargin: true },
 ];
 
 export const SLIMMING_SETTINGS = (Object.keys(SUITES) as SlimmingSetting["suite"][]).flatMap((suite) =>
@@ -54,8 +58,9 @@ const CASES_PER_CUT = 2;
 function simulateSlimming(world: SlimmingWorld, setting: SlimmingSetting, random: Random) {
   const draw = (length: number) => unchanged(Array.from({ length }, () => SUITES[setting.suite](random)));
   const truths = Array.from({ length: setting.cuts }, () => draw(CASES_PER_CUT));
-  if (world.fallsTo) truths[0]!.fill([0.95, world.fallsTo], 0, world.whole ? CASES_PER_CUT : 1);
   const others = draw(setting.others);
+  const harmed = world.elsewhere ? others : truths[0]!;
+  if (world.fallsTo) harmed.fill([0.95, world.fallsTo], 0, world.whole ? CASES_PER_CUT : 1);
   const spent = { runs: 0, drafts: 0, batches: 0 };
   // The bad stretch may fall on the choice of cuts or on their evaluation.
   const badFrom = setting.drift ? random() * (DRIFT.startsWithin + 6 * setting.cuts) : Infinity;

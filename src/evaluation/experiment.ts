@@ -16,7 +16,7 @@ export interface Row extends CaseRuns {
   case: Case;
   /** The runs behind the results, in the same order. */
   runs: Record<Arm, Run[]>;
-  /** A run of it, in this evaluation or an earlier one, may have opened a changed file. */
+  /** A run of it, in this evaluation or an earlier one, may have opened a changed file, or failed with the edit. */
   metChange?: boolean;
 }
 
@@ -84,6 +84,7 @@ export async function addCases(experiment: Experiment, cases: Case[]): Promise<R
         after: [],
         runs: { before: [], after: [] },
       });
+      if (ofEdit.passes < ofEdit.runs) rows.at(-1)!.metChange = true;
       const opened = [...history.opened, ...ofEdit.opened];
       const tally = { runs: opened.length, passes: history.passes + ofEdit.passes };
       if (opened.length > 0) noteOpened(experiment, rows.at(-1)!, opened.flat(), tally);
@@ -96,7 +97,10 @@ export async function addCases(experiment: Experiment, cases: Case[]): Promise<R
 
 /** Sets a case aside once its runs show that the change cannot reach it. What the edit is aimed at, or must pass, stays. */
 export function noteOpened({ changedFiles }: Experiment, row: Row, opened: string[], { runs, passes }: Tally): void {
-  row.metChange ||= !changedFiles || opened.some((file) => file === ANY_FILE || changedFiles.includes(file));
+  row.metChange ||=
+    !changedFiles ||
+    row.after.includes(false) ||
+    opened.some((file) => file === ANY_FILE || changedFiles.includes(file));
   const isExempt = row.aimed || (row.critical && !row.modelWritten);
   // An agent that is not working opens nothing either.
   row.unaffected = !isExempt && !row.metChange && runs >= RUNS_WITHOUT_THE_FILE && passes > 0;

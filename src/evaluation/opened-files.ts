@@ -15,15 +15,17 @@ const ENTRY = "SKILL.md";
 const TELLING_LINE = 20;
 
 /** The skill's own files, beside its entry, that a run or its checks may have read. */
-export function findOpened({ agent }: Runner, skills: SkillSet, each: Case, { events }: Run): string[] {
+export function findOpened({ agent }: Runner, skills: SkillSet, each: Case, { events, changes }: Run): string[] {
   const entry = String(skills.own.find(({ path }) => path === ENTRY)?.bytes ?? "");
   const others = skills.own.filter(({ path }) => path !== ENTRY).map(({ path }) => path);
   const named = (text: string) => others.filter((path) => text.includes(posix.basename(path)));
   // A program may put a file into the prompt with no event, where the skill has `@path` or a command after `!`.
   const isUnseen =
     agent && (!agent.program.showsActions || /!`|```!/.test(entry) || named(mentionsIn(entry)).length > 0);
-  if (isUnseen || touchesSkills(JSON.stringify([each.checks, each.stubs, each.prompt, each.laterTurns])))
-    return [ANY_FILE];
+  // A script of the case's, or one that the agent wrote, may read the skill's files.
+  const inputs = each.inputs.map(({ bytes }) => String(bytes));
+  const scripts = JSON.stringify([each.checks, each.stubs, each.setup, each.prompt, each.laterTurns, inputs, changes]);
+  if (isUnseen || touchesSkills(scripts)) return [ANY_FILE];
   const opened = events.flatMap((event) => {
     if (event.type !== "tool") return [];
     const files = named(event.input);

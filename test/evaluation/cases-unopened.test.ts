@@ -70,6 +70,13 @@ describe("an edit to a reference", () => {
     expect((await compare([asking("a", { critical: true })], { runs: runs() })).runs).toBeGreaterThan(2);
   });
 
+  it("goes on with a case that fails after the edit, though no run was seen to open the file", async () => {
+    const answers = ["core"];
+    const context = contextOf({ model: scriptedModel({ agent: () => answers.pop() ?? "misc" }), concurrency: 1 });
+    const input = { before: version(LINE), after: version("x"), cases: casesOf(asking("a")), unreadable: [] };
+    expect((await compareChange(context, input)).runs).toBeGreaterThan(2);
+  });
+
   it("does not take an agent that fails everything for one that is unaffected", async () => {
     expect((await compare([asking("a"), asking("b")], { says: "Out of order." })).result).toBe("unclear");
   });
@@ -85,7 +92,10 @@ describe("what a run opened", () => {
       { type: "tool", name: "", kind: "command", input: "git status", output: "", exitCode: 0, ...event },
     ];
     const skills = await readSkillSet(version(LINE, body), []);
-    return findOpened(contextOf({ agent }), skills, casesOf(asking("a", more))[0]!, { events } as Run);
+    return findOpened(contextOf({ agent }), skills, casesOf(asking("a", more))[0]!, {
+      events,
+      changes: [] as Run["changes"],
+    } as Run);
   }
 
   it.each<[Partial<ToolEvent>, string[]]>([
@@ -106,6 +116,7 @@ describe("what a run opened", () => {
     { agent: program(false) },
     { agent: program(true), body: "Follow @references/scopes.md" },
     { agent: program(true), body: "Now: !`cat references/*`" },
+    { more: { files: { "build.sh": ". .agents/skills/commit/lib.sh" } } },
     { more: { expect: [{ command: "sh .agents/skills/commit/check.sh" }] } },
   ])("is anything where events would not show it: %#", async (setting) => {
     expect(await opened({}, setting)).toEqual(["*"]);

@@ -10,8 +10,8 @@ export const MAX_EVALUATIONS = 3;
 const COUNTS = { passes: 2, failures: 3 };
 /** One of a cut's cases must be steady too: on the old text, its passes lead twice its failures by this much. */
 const STEADY = { lead: 3, withinRuns: 20 };
-/** Ratios of harm. A suspect runs before the others, as it may end the test. Two passes clear a case that covers no cut. */
-const HARM = { suspect: 3, cleared: 0.2 };
+/** Ratios of harm. A suspect runs before the others, as it may end the test. Three passes clear a case that covers no cut. */
+const HARM = { suspect: 3, cleared: 0.12 };
 /** Below this ratio, a flaky case will not come within the margin. */
 const HOPELESS = 0.05;
 const MAX_RUNS = 80;
