@@ -7,7 +7,7 @@ import { withPrefix } from "../plan/render/commit.ts";
 import { updateDescription } from "../plan/render/description.ts";
 import { isOwnLabel } from "../plan/render/labels.ts";
 import type { ForgeStep, Step } from "../plan/steps.ts";
-import type { Observation, Reading } from "./read/facts.ts";
+import { once, type Observation, type Reading } from "./read/facts.ts";
 import { readTemplate } from "./read/template.ts";
 
 /** A faulty configuration is announced without one. */
@@ -107,7 +107,9 @@ async function ensurePull(seen: Writing, { branch, title, labels, isOpen, ...ste
 async function openPull(seen: Writing, branch: string, subject: string, description: string): Promise<Pull> {
   const { project, config, overview } = seen;
   const title = withPrefix(config?.commits.prefix ?? "", subject);
-  const body = [description, seen.hosted && (await readTemplate(seen.tree))].filter(Boolean).join("\n\n");
+  const body = [description, seen.hosted && (await once(seen, "template", () => readTemplate(seen.tree)))]
+    .filter(Boolean)
+    .join("\n\n");
   const pull = await project.forge.createPull({ branch, base: overview.defaultBranch, title, body });
   seen.memo.set(`opened ${pull.head}`, true);
   const reviewers = config?.pulls.reviewers ?? [];
