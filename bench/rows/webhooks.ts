@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { buildSync } from "esbuild";
@@ -78,6 +79,7 @@ async function compare(freeCore: string): Promise<string> {
     ["Figure", "Empty Probot app", "`skillmend serve`", "Ratio", "Target"],
     [
       ["Model calls during the load", "", app.calls, "", outcome("jobs run", app.calls > 0)],
+      ["Their core was idle", `${figure(empty.idle)}%`, `${figure(app.idle)}%`, "", outcome("free", app.idle >= 50)],
       ["CPU for each webhook", time(empty.ran), time(app.ran), times(app.ran / empty.ran), ""],
       ["Waiting for a core", time(empty.waited), time(app.waited), times(app.waited / empty.waited), ""],
       ["Median", time(empty.median), time(app.median), times(app.median / empty.median), ""],
@@ -101,14 +103,15 @@ async function load(server: Server, events: WebhookEvent[], core: string) {
     return sign({ id: randomUUID(), name: index < WARM_UP ? "ping" : name, payload });
   });
   const input = JSON.stringify({ url: server.webhookUrl, perSecond: PER_SECOND, deliveries });
-  const before = server.readSchedule();
+  const [before, ticksBefore] = [server.readSchedule(), readTicks(core)];
   const printed = await execute(
     ["taskset", "-c", core, process.execPath, "--import", "tsx", join(ENTRY_POINTS, "send-webhooks.ts")],
     {
       input,
     },
   );
-  const after = server.readSchedule();
+  const [after, ticks] = [server.readSchedule(), readTicks(core)];
+  const idle = (100 * (ticks.idle - ticksBefore.idle)) / (ticks.all - ticksBefore.all);
   const [ran, waited] = [
     (after.ranMs - before.ranMs) / deliveries.length,
     (after.waitedMs - before.waitedMs) / deliveries.length,
@@ -116,10 +119,18 @@ async function load(server: Server, events: WebhookEvent[], core: string) {
   const latencies = (JSON.parse(printed) as (number | null)[]).slice(WARM_UP);
   const answered = latencies.filter((ms) => ms !== null);
   return {
+    idle,
     ran,
     waited,
     median: quantile(answered, 0.5),
     p99: quantile(answered, 0.99),
     lost: latencies.length - answered.length,
   };
+}
+
+/** Another program on the machine takes the free core first, and the row then says nothing. */
+function readTicks(core: string) {
+  const line = new RegExp(`^cpu${core} (.+)`, "m").exec(readFileSync("/proc/stat", "utf8"))?.[1] ?? "";
+  const ticks = line.split(" ").map(Number);
+  return { idle: ticks[3] ?? NaN, all: ticks.reduce((sum, one) => sum + one) };
 }
