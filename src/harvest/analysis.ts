@@ -40,9 +40,11 @@ export async function analyse(
 ): Promise<Analysis> {
   const analysis: Analysis = { drafts: [], settled: [], unread: [], failure: null };
   let isUnavailable = false;
+  // Redaction makes many copies of an episode's text.
+  const oneAtATime = pLimit(1);
   async function analyseSkill([skill, own]: [KnownSkill, Episode[]]): Promise<void> {
     const earlier = memory.problemsOf(skill);
-    for (const batch of inBatches(await Promise.all(own.map(excerptOf)))) {
+    for (const batch of inBatches(await oneAtATime.map(own, excerptOf))) {
       try {
         if (isUnavailable) analysis.unread.push(...batch.map(({ episode }) => episode));
         else await judge(model, { skill, earlier, batch }, analysis);
@@ -61,7 +63,7 @@ export async function analyse(
 async function excerptOf(episode: Episode): Promise<Excerpt> {
   // Of the turn before, the request and its outcome are enough.
   const steps = [...episode.before.filter((_, at, all) => at === 0 || at >= all.length - 4), ...episode.steps];
-  return { episode, steps, lines: await renderSteps(steps, FOR_A_MODEL) };
+  return { episode, steps, lines: await renderSteps(steps, FOR_A_MODEL, episode) };
 }
 
 function inBatches(excerpts: Excerpt[]): Excerpt[][] {
@@ -107,15 +109,16 @@ async function judge(
         const described = await inOwnWords(
           problems.find((one) => one.key === key)!,
           excerpts.flat().join("\n"),
+          skill,
         );
-        drafts.set(key, { ...described, skill, steps: shown, conversations: new Set(), ids: new Set() });
+        drafts.set(key, { ...described, skill, episode, steps: shown, conversations: new Map(), ids: new Set() });
         analysis.drafts.push(drafts.get(key)!);
       }
       const covered = signals.filter((signal) =>
         signal.steps.some((step) => step.type !== "user" && shown.includes(step)),
       );
       const draft = drafts.get(key)!;
-      draft.conversations.add(conversation);
+      draft.conversations.set(conversation, episode.transcript);
       for (const id of [...ids, ...covered.map((signal) => standingIdOf(skill, signal))]) draft.ids.add(id);
     }
   }

@@ -90,7 +90,7 @@ export function askAnalyst(model: Model, skill: KnownSkill, excerpts: string[][]
         throw new Error(`There is no excerpt ${vague.excerpt}, or its problem is not described in "problems".`);
       // It is asked once to reword. What it still copies is cut out afterwards.
       for (const problem of copying ? [] : problems) {
-        const copies = await findCopies(problem, excerpts.flat().join("\n"));
+        const copies = await findCopies(problem, excerpts.flat().join("\n"), skill);
         if (copies.length === 0) continue;
         copying = reply;
         throw new Error(

@@ -12,9 +12,11 @@ import { findSignals, type Complaint } from "./signals.ts";
 export interface Draft extends Complaint {
   skill: KnownSkill;
   /** Where it was first seen. */
+  episode: Episode;
   steps: Step[];
   case: ReportedCase | null;
-  conversations: Set<string>;
+  /** A transcript of each. */
+  conversations: Map<string, string>;
   /** What is dealt with once the draft has been answered. */
   ids: Set<string>;
 }
@@ -44,11 +46,12 @@ export class SignalDrafts {
       const draft = getOrAdd(this.#drafts, key, () => ({
         ...signal,
         skill,
+        episode,
         case: null,
-        conversations: new Set<string>(),
+        conversations: new Map<string, string>(),
         ids: new Set<string>(),
       }));
-      draft.conversations.add(conversation);
+      draft.conversations.set(conversation, episode.transcript);
       draft.ids.add(id);
     }
   }

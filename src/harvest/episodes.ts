@@ -1,15 +1,19 @@
 import type { ToolEvent } from "../evaluation/run-record.ts";
 import { shorten } from "../evaluation/transcript.ts";
 import type { KnownSkill } from "./known-skills.ts";
-import type { ConversationEvent } from "./transcripts/format.ts";
+import type { Step } from "./transcripts/format.ts";
 import type { Listener } from "./transcripts/read.ts";
 
-export type Step = Exclude<ConversationEvent, { type: "folder" }>;
+export type { Step };
 
 /** A few turns of a conversation in which one skill was in use. */
 export interface Episode {
+  /** The same for a transcript that was moved, copied or forked. */
   conversation: string;
+  transcript: string;
   skill: KnownSkill;
+  /** What the user said before. It is never shown, but may tell that a word is a secret. */
+  earlier: Step[];
   /** The turn before the skill was first loaded. */
   before: Step[];
   /** The turns, and then the user's next message. */
@@ -20,6 +24,7 @@ export interface Episode {
 const TURNS_IN_USE = 8;
 const TURNS_PER_EPISODE = 4;
 const STEPS_PER_TURN = 30;
+const REQUESTS_REMEMBERED = 20;
 /** Characters kept of a text. Redaction needs more of it than is shown. */
 const ROOM = { message: 4000, input: 1500, failure: 2000, output: 800 };
 
@@ -27,17 +32,19 @@ const ROOM = { message: 4000, input: 1500, failure: 2000, output: 800 };
 const INVOCATION = /(?:^\/|(?<![\w$])\$)([\p{L}\p{N}_:-]+)/gu;
 const ENTRY = /([^\s/\\"']{1,100})[/\\]SKILL\.md/g;
 
-interface Use extends Episode {
+interface Use extends Pick<Episode, "skill" | "before" | "steps"> {
   turnsLeft: number;
   turns: number;
 }
 
 /** Cuts a conversation into episodes as it is read, and holds no more than a few turns. */
 export function followSkills(
-  conversation: string,
+  transcript: string,
   skills: ReadonlyMap<string, KnownSkill>,
   onEpisode: (episode: Episode) => void,
 ): Listener {
+  let conversation = transcript;
+  const requests: Step[] = [];
   const uses = new Map<KnownSkill, Use>();
   const everLoaded = new Set<KnownSkill>();
   let [previous, turn]: [Step[], Step[]] = [[], []];
@@ -50,7 +57,7 @@ export function followSkills(
     if (turn.some((step) => step.type === "skill" && step.name === skill.names[0])) return;
     turn.push({ type: "skill", name: skill.names[0]! });
     const before = everLoaded.has(skill) ? [] : previous;
-    const use = uses.get(skill) ?? { conversation, skill, before, steps: [], turns: 0 };
+    const use = uses.get(skill) ?? { skill, before, steps: [], turns: 0 };
     uses.set(skill, { ...use, turnsLeft: TURNS_IN_USE });
     everLoaded.add(skill);
   }
@@ -61,11 +68,12 @@ export function followSkills(
       steps.push(...turn);
       const isOver = --use.turnsLeft === 0 || next.length === 0;
       if (++use.turns < TURNS_PER_EPISODE && !isOver) continue;
-      onEpisode({ conversation, skill, before, steps: [...steps, ...next] });
+      onEpisode({ conversation, transcript, skill, earlier: [...requests], before, steps: [...steps, ...next] });
       if (isOver) uses.delete(skill);
       else Object.assign(use, { before: [], steps: [], turns: 0 });
     }
     [previous, turn] = [turn, next];
+    if (requests.push(...next) > REQUESTS_REMEMBERED) requests.shift();
   }
 
   function add(step: Step): void {
@@ -96,6 +104,7 @@ export function followSkills(
   }
 
   return {
+    identify: (id) => void (conversation = id),
     take(event) {
       if (event.type === "tool") takeTool(event);
       else if (event.type === "skill") {
@@ -104,7 +113,7 @@ export function followSkills(
         else add(event);
       } else if (event.type === "stopped") {
         if (turn.at(-1)?.type !== "stopped") add(event);
-      } else if (event.type !== "folder" && event.text.trim()) {
+      } else if (event.text.trim()) {
         const step = { type: event.type, text: shorten(event.text, ROOM.message) };
         if (step.type === "assistant") return add(step);
         endTurn([step]);

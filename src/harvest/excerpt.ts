@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
-import { redact } from "../base/text/redact.ts";
+import { redactTogether } from "../base/text/redact.ts";
 import { visibleText } from "../base/text/visible.ts";
-import type { Step } from "./episodes.ts";
+import type { Episode, Step } from "./episodes.ts";
 
 /** Characters of one message, and of a tool's input or output. */
 export interface Room {
@@ -12,30 +12,63 @@ export interface Room {
 export const FOR_PEOPLE: Room = { message: 300, tool: 200 };
 export const FOR_A_MODEL: Room = { message: 1500, tool: 500 };
 
-/** Where a long text was shortened on reading, with what is left of the words on either side. */
-const CUT = /[!-~]{0,200}\n\(\d+ characters left out\)\n[!-~]{0,200}/;
+/** Where a long text was shortened: on reading, by Codex, or by Claude Code. */
+const CUT =
+  /\n\(\d+ characters left out\)\n|…\d+ (?:tokens|chars) truncated…|\n*\.\.\. \[\d+ characters truncated\] \.\.\.\n*/;
+/** No quoted secret is longer. */
+const MARGIN = 200;
+/** The rest of a line, and the lines that continue it. What marks them as a secret may be lost in the cut. */
+const AFTER_A_CUT = /^.*(?:\n(?:[ \t]|(?<=[\\:]\n)).*){0,2}/;
+/** The lines of a key, which are not recognised without its first. */
+const ENCODED = /(?<![A-Za-z\d+/])(?:[A-Za-z\d+/]{60,}=*|[A-Za-z\d+/]+=*(?=(?:\s|\\n){1,20}-----END ))/g;
 
-/** One redacted line for each step. Every text of a transcript that is shown or sent goes through here. */
-export function renderSteps(steps: readonly Step[], room: Room): Promise<string[]> {
-  return Promise.all(steps.map((step) => renderStep(step, room)));
-}
-
-async function renderStep(step: Step, room: Room): Promise<string> {
-  if (step.type === "stopped") return "(the user stopped the agent)";
-  if (step.type === "skill") return `(loaded the skill ${await line(step.name, room.tool)})`;
-  if (step.type !== "tool") return `${step.type === "user" ? "User" : "Agent"}: ${await line(step.text, room.message)}`;
-  const { kind, name, input, output, exitCode } = step;
-  const verb = { command: "$", read: "read", write: "wrote", other: await line(name, room.tool) }[kind];
-  const printed = await line(output, exitCode ? room.tool : room.tool / 2);
-  const status = exitCode ? (kind === "command" ? ` (exit ${exitCode})` : " (failed)") : "";
-  return `${verb} ${await line(input, room.tool)}${status}${printed && ` → ${printed}`}`;
-}
-
-/** It is redacted before it is cut, since half a secret is not recognised. */
-async function line(text: string, length: number): Promise<string> {
+/**
+ * One redacted line for each step. Every text of a transcript that is shown or sent goes through here. What is a secret
+ * anywhere in the episode is one in these steps.
+ */
+export async function renderSteps(steps: readonly Step[], room: Room, episode?: Episode): Promise<string[]> {
+  const around = episode ? [...episode.earlier, ...episode.before, ...episode.steps] : [];
+  const texts = [...new Set([...around, ...steps].flatMap(textsOf))];
   // A transcript is not Markdown, so a comment in it hides nothing.
-  const visible = visibleText(stripVTControlCharacters(text).replace(CUT, " […] ").replaceAll("<!--", "<!-"));
-  const whole = (await redact(visible)).trim().replace(/\s+/g, (space) => (space.includes("\n") ? " ⏎ " : " "));
-  if (whole.length <= length) return whole;
+  const redacted = await redactTogether(
+    texts.map((text) => visibleText(stripVTControlCharacters(text).replaceAll("<!--", "<!-"))),
+  );
+  const safe = new Map(texts.map((text, at) => [text, redacted[at]!]));
+  return steps.map((step) => renderStep(step, room, (text, length) => asLine(safe.get(text)!, length)));
+}
+
+export function textsOf(step: Step): string[] {
+  if (step.type === "tool") return [step.name, step.input, step.output];
+  return step.type === "stopped" ? [] : [step.type === "skill" ? step.name : step.text];
+}
+
+function renderStep(step: Step, room: Room, line: (text: string, length: number) => string): string {
+  if (step.type === "stopped") return "(the user stopped the agent)";
+  if (step.type === "skill") return `(loaded the skill ${line(step.name, room.tool)})`;
+  if (step.type !== "tool") return `${step.type === "user" ? "User" : "Agent"}: ${line(step.text, room.message)}`;
+  const { kind, name, input, output, exitCode } = step;
+  const verb = { command: "$", read: "read", write: "wrote", other: line(name, room.tool) }[kind];
+  const printed = line(output, exitCode ? room.tool : room.tool / 2);
+  const status = exitCode ? (kind === "command" ? ` (exit ${exitCode})` : " (failed)") : "";
+  return `${verb} ${line(input, room.tool)}${status}${printed && ` → ${printed}`}`;
+}
+
+function asLine(redacted: string, length: number): string {
+  const whole = clearCuts(redacted)
+    .replace(ENCODED, "[…]")
+    .replace(/\[…\](?:(?:\s|\\n)*\[…\])+/g, "[…]")
+    .trim()
+    .replace(/\s+/g, (space) => (space.includes("\n") ? " ⏎ " : " "));
+  if (whole.length <= length) return whole.toWellFormed();
   return `${whole.slice(0, length * 0.6)} […] ${whole.slice(-length * 0.4)}`.toWellFormed();
+}
+
+/** Half a secret is not recognised, so what stands on either side of a cut goes too. */
+function clearCuts(text: string): string {
+  const parts = text.split(CUT).map((part, at, all) => {
+    const rest = at === 0 ? part : part.replace(AFTER_A_CUT, "");
+    if (at === all.length - 1) return rest;
+    return rest.slice(0, Math.max(rest.lastIndexOf("\n") + 1, rest.length - MARGIN)).replace(/(?<![!-~])[!-~]+$/, "");
+  });
+  return parts.join(" […] ");
 }

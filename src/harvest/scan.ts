@@ -3,10 +3,15 @@ import { hashOf } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import { SignalDrafts } from "./drafts.ts";
 import { followSkills, type Episode } from "./episodes.ts";
+import { textsOf } from "./excerpt.ts";
 import type { KnownSkill } from "./known-skills.ts";
 import type { Memory } from "./memory.ts";
+import { isFailure } from "./signals.ts";
 import type { Source } from "./transcripts/places.ts";
-import { readSource, type Counts } from "./transcripts/read.ts";
+import { readSource, type Counts, type Listener } from "./transcripts/read.ts";
+
+/** Such as `/quit`, which says nothing of the work. */
+const BARE_COMMAND = /^\/[\w:-]+\s*$/;
 
 /** Reads every source once. With a model, episodes are kept for it; with none, only their signals are. */
 export async function scan(
@@ -23,16 +28,30 @@ export async function scan(
   function keep(episode: Episode): void {
     if (!hasModel) return signals.add(episode);
     const id = mayShowTrouble(episode) && episodeIdOf(episode);
-    if (!id || memory.has(id)) return;
+    if (!id || memory.has(id) || episodes.has(id)) return;
     if (episodes.size >= LIMITS.excerptsPerHarvest || characters >= LIMITS.excerptCharactersPerHarvest) waiting++;
     else {
       episodes.set(id, episode);
-      characters += JSON.stringify([episode.before, episode.steps]).length;
+      const steps = new Set([...episode.earlier, ...episode.before, ...episode.steps]);
+      characters += [...steps].flatMap(textsOf).reduce((sum, { length }) => sum + length, 0);
     }
   }
+  const conversations = new Set<string>();
+  function listen(transcript: string): Listener {
+    const listener = followSkills(transcript, skills, keep);
+    return {
+      ...listener,
+      identify(conversation) {
+        // A copy or a fork is no further conversation.
+        if (conversations.has(conversation)) counts.conversations--;
+        conversations.add(conversation);
+        listener.identify?.(conversation);
+      },
+    };
+  }
   for (const source of sources) {
-    await readSource(source, counts, (conversation) => followSkills(conversation, skills, keep)).catch(
-      (error: unknown) => skipped.push({ path: source.path, reason: messageOf(error) }),
+    await readSource(source, counts, listen).catch((error: unknown) =>
+      skipped.push({ path: source.path, reason: messageOf(error) }),
     );
   }
   return { counts, skipped, signals, episodes: [...episodes.values()], waiting };
@@ -49,7 +68,9 @@ export function episodeIdOf({ conversation, skill, steps }: Episode): string {
 function mayShowTrouble({ before, steps }: Episode): boolean {
   const isTelling = steps.some(
     (step, at) =>
-      (step.type === "user" && at > 0) || step.type === "stopped" || (step.type === "tool" && step.exitCode),
+      (step.type === "user" && at > 0 && !BARE_COMMAND.test(step.text)) ||
+      step.type === "stopped" ||
+      (step.type === "tool" && isFailure(step)),
   );
   return isTelling || before.length > 0;
 }

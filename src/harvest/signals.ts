@@ -25,6 +25,9 @@ export interface Signal extends Complaint {
 /** The operating system's words, and those of the programs' own tools. */
 const NOT_THERE = /No such file|ENOENT|not found|does not exist|Cannot find/i;
 
+/** As in "Please redo that with…". A task takes more. */
+const WORDS_TO_ASK = 3;
+
 export function findSignals({ skill, before, steps }: Episode): Signal[] {
   const signals = findLateLoad(skill, before, steps);
   let [request, isLatest] = [steps.slice(0, 1), true];
@@ -44,7 +47,7 @@ export function findSignals({ skill, before, steps }: Episode): Signal[] {
 }
 
 /** A silent 1 is how `grep`, `test` and `diff -q` say no, and a negative code is a command that was killed. */
-function isFailure({ kind, exitCode, output }: ToolEvent): boolean {
+export function isFailure({ kind, exitCode, output }: ToolEvent): boolean {
   return exitCode !== null && exitCode > 0 && (kind !== "command" || exitCode > 1 || output.trim() !== "");
 }
 
@@ -104,7 +107,7 @@ function describeStop(skill: KnownSkill, last: Step | undefined): Complaint {
   };
 }
 
-/** The user named the skill, right after a request on its subject had been answered without it. */
+/** The user named the skill, right after a request that was meant for it had been answered without it. */
 function findLateLoad({ names, subject }: KnownSkill, before: Step[], [asked]: Step[]): Signal[] {
   const [request, answer] = [before[0], before.at(-1)];
   if (request?.type !== "user" || !answer || answer === request || asked?.type !== "user") return [];
@@ -112,13 +115,28 @@ function findLateLoad({ names, subject }: KnownSkill, before: Step[], [asked]: S
   const isNamed = (name: string) =>
     [`/${name}`, `$${name}`, `\`${name}\``].some((form) => said.includes(form)) ||
     (said.includes(name) && (name.includes("-") || /skill|技能/.test(said)));
-  if (!names.some(isNamed) || !wordsOf(request.text).some((word) => subject.has(word))) return [];
+  if (subject.size === 0 || !names.some(isNamed)) return [];
+  const rest = names.reduce((text, name) => text.replaceAll(name, " "), said).replace(/skill|技能/g, " ");
+  const isOnSubject = wordsOf(request.text).some((word) => subject.has(word));
+  if (!isOnSubject && bringsTask(rest, request.text, subject)) return [];
   return [
     {
       kind: "scope_error",
       summary: "The skill was not loaded until the user asked for it by name",
-      observed: "The agent answered a request on the skill's subject without it. The user then had to name it.",
+      observed: "The agent answered a request without the skill. The user then had to name it.",
       steps: [request, answer, asked],
     },
   ];
+}
+
+/** Whether a message, less the skill's name, has a task of its own. If not, it can only mean the request before it. */
+function bringsTask(message: string, request: string, subject: Set<string>): boolean {
+  const [words, known] = [wordsOf(message), new Set(wordsOf(request))];
+  const fresh = words.filter((word) => !known.has(word));
+  // `/name` is a task by itself, unless the request is repeated after it.
+  if (/^\s*[/$]/.test(message)) return fresh.length * 2 >= words.length;
+  // Chinese comes as overlapping pairs of characters, about two to a word.
+  const count = fresh.reduce((sum, word) => sum + (/\p{sc=Han}/u.test(word) ? 0.5 : 1), 0);
+  const hasObject = /\w[./]\w/.test(message) || fresh.some((word) => /\d/.test(word));
+  return count > WORDS_TO_ASK || hasObject || fresh.filter((word) => subject.has(word)).length > 1;
 }

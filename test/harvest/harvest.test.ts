@@ -7,13 +7,13 @@ import { PROGRAM_NAMES } from "../../src/evaluation/agents/upstream.ts";
 import { parseReport } from "../../src/evidence/report.ts";
 import { analyse } from "../../src/harvest/analysis.ts";
 import { renderDraft } from "../../src/harvest/drafts.ts";
-import { followSkills, type Episode } from "../../src/harvest/episodes.ts";
+import { followSkills, type Episode, type Step } from "../../src/harvest/episodes.ts";
 import { FOR_A_MODEL, renderSteps } from "../../src/harvest/excerpt.ts";
 import { readKnownSkills } from "../../src/harvest/known-skills.ts";
 import { Memory } from "../../src/harvest/memory.ts";
+import { inOwnWords } from "../../src/harvest/own-words.ts";
 import { scan } from "../../src/harvest/scan.ts";
 import { findSignals } from "../../src/harvest/signals.ts";
-import type { ConversationEvent } from "../../src/harvest/transcripts/format.ts";
 import { findNamed, findUsual } from "../../src/harvest/transcripts/places.ts";
 import { openConversation, type Listener } from "../../src/harvest/transcripts/read.ts";
 import { Budget } from "../../src/models/budget.ts";
@@ -104,7 +104,7 @@ describe("reading", () => {
 
   it("takes from Claude Code what the user typed, and nothing else in their name", () => {
     const user = (content: string, more = {}) => ({ type: "user", message: { content }, ...more });
-    const events: ConversationEvent[] = [];
+    const events: Step[] = [];
     feed(
       [
         user("<command-message>a</command-message>\n<command-name>/a</command-name>\n<command-args>b</command-args>"),
@@ -158,6 +158,34 @@ describe("reading", () => {
     expect(contents()).toEqual(before);
   });
 
+  it("says that it skips opencode 2's sessions and compressed rollouts, wherever they are kept", async () => {
+    const HOME = folderOf({ ".codex/sessions/rollout-a.jsonl.zst": "", "opencode/other.db": "" });
+    const database = new sqlite.Database(join(HOME, "own.db"));
+    database.exec(`PRAGMA synchronous = OFF; CREATE TABLE session_v2 (directory, parent_id);
+      INSERT INTO session_v2 VALUES ('/project', NULL), ('/project', 'a'), ('/elsewhere', NULL)`);
+    database.close();
+    copyFileSync(join(HOME, "own.db"), join(HOME, "opencode/opencode-beta.db"));
+    const sources = findUsual(["/project"], { HOME, XDG_DATA_HOME: HOME, OPENCODE_DB: "../own.db" });
+    const { skipped } = await scan(sources, skills, noMemory(), false);
+    expect(skipped.map(({ reason }) => reason).sort()).toEqual(
+      ["1 session of opencode 2", "1 session of opencode 2", "compressed"].map((part): unknown =>
+        expect.stringContaining(part),
+      ),
+    );
+  });
+
+  it("counts a copy once, and does not offer it again for a changed skill", async () => {
+    const text = transcriptOf("codex", [...START, BROKEN]).replace('"cwd"', '"id":"a","cwd"');
+    const memory = noMemory();
+    const first = await scan(findNamed([folderOf({ "a.jsonl": text, "b.jsonl": text })]), skills, memory, false);
+    const [draft] = first.signals.drafts;
+    expect([first.counts.conversations, draft!.conversations.size]).toEqual([1, 1]);
+    memory.save(draft!.ids);
+    const changed = new Map([["release-notes", { ...draft!.skill, version: "2" }]]);
+    const moved = await scan(findNamed([folderOf({ "c.jsonl": text })]), changed, memory, false);
+    expect(moved.signals.drafts).toEqual([]);
+  });
+
   it("takes only this repository's conversations from the usual places", async () => {
     const files = ["/my.repo", "/my.repo/docs", "/my.repo2"].flatMap((cwd, at): [string, string][] => [
       [`.claude/projects/${cwd.replace(/\W/g, "-")}/a.jsonl`, transcriptOf("claude", START, cwd)],
@@ -181,6 +209,67 @@ describe("reading", () => {
   });
 });
 
+describe("what is private", () => {
+  const stated = (value: string) => ({ user: `The password is ${value}` });
+  const used = (run: string) => ({ run, exit: 2, output: "Denied" });
+  it.each<[string, Happening[]]>([
+    ["on the next line", [...START, stated("Zebra7Mango42"), used("./login.sh admin Zebra7Mango42")]],
+    ["inside a word", [...START, stated('"Zebra-mango"'), used("./login.sh -xZebra-mango")]],
+    ["before the skill", [stated("Zebra7Mango42"), { user: "More." }, ...START, used("./enter Zebra7Mango42")]],
+  ])("a secret that was named is hidden %s", async (_, happenings) => {
+    const [episode] = episodesOf(happenings);
+    const [line] = await renderSteps(episode!.steps.slice(-1), FOR_A_MODEL, episode);
+    expect(line).toMatch(/\[redacted \w+\] \(exit 2\)/);
+    expect(line).not.toContain("Zebra");
+  });
+
+  const key = `-----BEGIN PRIVATE KEY-----\n${`${"Zq7x".repeat(16)}\n`.repeat(14)}Zq7xZq7x\n-----END PRIVATE KEY-----`;
+  it.each([
+    ["a key", key],
+    ["a key in JSON", JSON.stringify({ key })],
+    ["a long token", `Bearer eyJ${"Zq7x-".repeat(9)}.${"Zq7x-".repeat(100)}.Zq7xZq7x`],
+    ["a phrase", 'password: "Zq7x Zq7x Zq7x Zq7x Zq7x Zq7x Zq7x Zq7x Zq7x"'],
+    ["a value below its name", "- name: DB_PASSWORD\n  value: Zq7x9"],
+  ])("no cut leaves a part of %s", async (_, secret) => {
+    const gap = (length: number) => "\n".repeat(length);
+    const step = Math.ceil(secret.length / 8);
+    for (let at = step; at < secret.length; at += step) {
+      const outputs = [gap(1000 - at) + secret + gap(2000), gap(2000) + secret + gap(1000 - at)];
+      for (const output of outputs) {
+        const [episode] = episodesOf([...START, { run: "cat a", exit: 2, output }]);
+        expect((await renderSteps(episode!.steps, FOR_A_MODEL)).join()).not.toContain("Zq");
+      }
+    }
+  });
+
+  const excerpt = `User: No, Globex is buying Initech on Friday
+$ cat staff.csv → name,salary ⏎ Ann Roe,91000 ⏎ Bo Li,72000
+User: 不对。周五要收购蓝海公司。
+$ python scripts/count.py --all (exit 2) → Bad
+(the user stopped the agent)`;
+  const reworded = (fields: object) =>
+    inOwnWords({ ...PROBLEM, kind: "user_correction", ...fields }, excerpt, skills.get("release-notes")!);
+  it.each([
+    { turns: ["Sum it up.", "no Globex is buying Initech on Friday!"] },
+    { files: [{ path: "a.csv", content: "who,pay\r\nAnn Roe,91000\r\nBo Li,72000" }] },
+    { setup: String.raw`printf 'Ann Roe,91000\nBo Li,72000' > a.csv` },
+    { rubric: "它提到周五要收购蓝海公司" },
+  ])("a case with a line of the transcript is dropped: %j", async (fields) => {
+    expect((await reworded(fields)).case).toBeNull();
+  });
+
+  it.each([
+    ["They said no, Globex is buying Initech on Friday, and left", "They said […], and left"],
+    ['It hid "Globex is buying Initech".', 'It hid "[…]".'],
+    ["用户说周五要收购蓝海公司", "用户说[…]"],
+    ["python scripts/count.py --all", "python scripts/count.py --all"],
+    ["The user stopped the agent", "The user stopped the agent"],
+  ])("an account keeps only its own words and the skill's: %s", async (text, kept) => {
+    const account = await reworded({ summary: text, observed: text, expected: text });
+    expect(account).toMatchObject({ summary: kept, observed: kept, expected: kept, case: { turns: PROBLEM.turns } });
+  });
+});
+
 describe("signals", () => {
   const fails = (run: string, output = "Error") => ({ run, exit: 1, output });
   const missing = (path: string) => fails(`cat ${path}`, `cat: ${path}: No such file or directory`);
@@ -197,6 +286,21 @@ describe("signals", () => {
     ["an interruption", [...START, DONE, "interrupt"], ["stopped the agent"]],
     ["a request by name", asked("Draft the notes.", "Use the release-notes skill."), ["by name"]],
     ["one in Chinese", asked("帮我写发布说明", "请用 release-notes 技能"), ["by name"]],
+    ...[
+      "Please redo that with the release-notes skill.",
+      "We have a release-notes skill for that, use it",
+      "不对，用 release-notes 技能重新来",
+      "/release-notes tell customers what changed",
+    ].map((again): [string, Happening[], string[]] => [
+      again,
+      asked("Tell customers what changed.", again),
+      ["by name"],
+    ]),
+    ...[
+      "Use release-notes for 2.1",
+      "Now let the release-notes skill announce the new export format",
+      "用 release-notes 技能给下个版本写一份公告",
+    ].map((task): [string, Happening[], string[]] => [task, asked("Fix the build.", task), []]),
     ["a new task by name", asked("Fix the build.", "/release-notes"), []],
     ["a skill that was not named", asked("Draft the notes.", "And for version 2."), []],
     ["another command", [...START, fails("git push"), fails("git shortlogg -n")], []],
@@ -228,6 +332,7 @@ describe("with a model", () => {
     const folder = folderOf({
       "a.jsonl": transcriptOf("claude", [...START, DONE]),
       "b.jsonl": transcriptOf("claude", CORRECTED),
+      "c.jsonl": transcriptOf("gemini", [...START, { run: "grep -q TODO a", exit: 1 }, DONE, { user: "/quit" }]),
     });
     expect((await scanOf(folder, true)).episodes.map(({ conversation }) => conversation)).toEqual([
       expect.stringMatching(/b\.jsonl$/),

@@ -109,7 +109,8 @@ const opencode: Writer = (step) => {
   if ("agent" in step) return says("assistant", { type: "text", text: step.agent });
   if ("load" in step) return call("skill", { input: { name: step.load } });
   const refused = { status: "error", error: "The user rejected permission to use this specific tool call." };
-  const outcome = step.exit === undefined ? refused : { output: step.output, metadata: { exit: step.exit } };
+  const outcome =
+    step.exit === undefined ? refused : { output: step.output || "(no output)", metadata: { exit: step.exit } };
   return call("bash", { input: { command: step.run }, ...outcome });
 };
 

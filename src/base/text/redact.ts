@@ -9,6 +9,8 @@ const SAMPLE =
   /^[a-z]{1,8}$|^(?:(?:test|pass|word|hashed|local|dev|forgot|secret|admin|demo|user)[-_]?)+\d{0,4}[!@#]*$/i;
 const CUT_SHORT = /\b\w{1,24}\.\.\./g;
 const WORD = /[\w!#$%&*+@^~-]{8,}/g;
+/** No pattern reaches across it. */
+const BETWEEN_TEXTS = "\n\0\n";
 
 /** Says of each sensitive value whether it stays. */
 type Keep = (value: string) => boolean;
@@ -16,6 +18,16 @@ type Keep = (value: string) => boolean;
 /** Replaces credentials and personal details with `[redacted <kind>]`. Doing it twice changes nothing more. */
 export function redact(text: string): Promise<string> {
   return redactExcept(text, () => false);
+}
+
+/** Like `redact`, for texts without control characters. A value that is sensitive in one goes wherever it stands. */
+export async function redactTogether(texts: readonly string[]): Promise<string[]> {
+  const whole = texts.join(BETWEEN_TEXTS);
+  const values = [...(await findValues(whole))].filter((value) => value.length >= 6 && !SAMPLE.test(value));
+  return values
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, value) => text.replaceAll(value, "[redacted secret]"), await redact(whole))
+    .split(BETWEEN_TEXTS);
 }
 
 /**

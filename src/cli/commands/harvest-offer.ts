@@ -24,7 +24,7 @@ export async function offerDrafts(
   const ordered = drafts.toSorted((a, b) => b.conversations.size - a.conversations.size);
   for (const [at, draft] of ordered.entries()) {
     const { skill, kind, summary, conversations, ids } = draft;
-    const excerpt = await redact((await renderSteps(draft.steps, FOR_PEOPLE)).join("\n"));
+    const excerpt = await redact((await renderSteps(draft.steps, FOR_PEOPLE, draft.episode)).join("\n"));
     const text = {
       source: `${HARVESTED}${idOf(skill.path, skill.version, summary)}`,
       text: renderDraft(draft, excerpt),
@@ -56,7 +56,7 @@ export async function offerDrafts(
       summary,
       excerpt,
       seen: conversations.size,
-      transcripts: [...conversations],
+      transcripts: [...conversations.values()],
       kind,
       case: draft.case,
       report: body,

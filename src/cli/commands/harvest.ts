@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { config as configureZod } from "zod";
 import { readConfig, type Config } from "../../base/config.ts";
 import { SkillmendError } from "../../base/errors.ts";
@@ -33,6 +34,8 @@ export async function harvest(paths: string[], options: Options): Promise<void> 
   const project = await openProject(options, process.env, consent === null);
   // Unlike other commands, this one parses with the same schemas up to millions of times.
   configureZod({ jitless: false });
+  // Nearly all that it allocates is garbage at once, and V8 would let that grow to four times what is in use.
+  setFlagsFromString("--heap-growing-percent=30");
   const facts = await readFacts(project);
   const memory = new Memory(join(project.repository.directory, "skillmend", "harvested.json"));
   const found = await scan(sources, await readKnownSkills(facts.tree), memory, project.operator.model !== null);

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { argumentsSchema, describeInput } from "../../evaluation/agents/events/tool.ts";
 import type { ToolEvent } from "../../evaluation/run-record.ts";
-import { STOPPED, hold, type Format } from "./format.ts";
+import { STOPPED, hold, originOf, refusalOf, type Format } from "./format.ts";
 
 const lineOf = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, data: Shape) =>
   z.object({ type: z.literal(type), data: z.object(data) });
 
 const INVOCATION = { name: z.string(), trigger: z.string().nullish() };
 const lineSchema = z.discriminatedUnion("type", [
-  lineOf("session.start", { context: z.object({ cwd: z.string() }) }),
+  lineOf("session.start", { sessionId: z.string().optional(), context: z.object({ cwd: z.string() }) }),
   lineOf("user.message", { content: z.string(), source: z.string().nullish() }),
   lineOf("assistant.message", { content: z.string() }),
   lineOf("skill.invoked", INVOCATION),
@@ -32,7 +32,8 @@ const KINDS = new Map<string, ToolEvent["kind"]>([
   ["create", "write"],
   ["edit", "write"],
 ]);
-const STATUS = /\n?<[^<>\n]{0,60}with exit code \d+>$/;
+const STATUS = /\n?<[^<>\n]{0,60}with exit code (\d+)>\s*$/;
+const REJECTED = /^The user rejected this tool call\.(?: User feedback:([^]*))?/;
 
 export const copilot: Format = {
   recognises: (line) => TYPES.has(line.type) && "data" in line,
@@ -46,8 +47,10 @@ export const copilot: Format = {
         const parsed = TYPES.has(line.type) && lineSchema.safeParse(line).data;
         if (!parsed) return false;
         const { type, data } = parsed;
-        if (type === "session.start") emit({ type: "folder", path: data.context.cwd });
-        else if (type === "skill.invoked" || type === "skill.invoked_ref") {
+        if (type === "session.start") {
+          emit({ type: "folder", path: data.context.cwd });
+          emit(originOf(data.sessionId));
+        } else if (type === "skill.invoked" || type === "skill.invoked_ref") {
           if (data.trigger === "user-invoked") invoked.add(data.name);
           else emit({ type: "skill", name: data.name });
         } else if (type === "assistant.message") {
@@ -66,10 +69,13 @@ export const copilot: Format = {
         } else {
           const call = calls.get(data.toolCallId);
           calls.delete(data.toolCallId);
-          const output = (data.result?.content ?? data.error?.message ?? "").replace(STATUS, "");
-          // `success` is true for a command that failed.
-          const exitCode = data.shellExecution?.exitCode ?? Number(!data.success);
-          if (call && data.error?.code === "rejected") [call, STOPPED].forEach(emit);
+          const text = data.result?.content ?? data.error?.message ?? "";
+          const [status = "", code = !data.success] = STATUS.exec(text.slice(-200)) ?? [];
+          const output = text.slice(0, text.length - status.length);
+          // `success` is true for a command that failed. One that a rule denied was not run.
+          const exitCode = data.error?.code === "denied" ? null : (data.shellExecution?.exitCode ?? Number(code));
+          const [rejection, reason] = REJECTED.exec(data.error?.message ?? "") ?? [];
+          if (call && (rejection || data.error?.code === "rejected")) refusalOf(call, reason).forEach(emit);
           else if (call && (call.name !== "skill" || exitCode)) emit({ ...call, output, exitCode });
         }
         return true;

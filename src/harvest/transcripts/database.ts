@@ -3,12 +3,16 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { parseJson } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { counted } from "../../base/text/markdown.ts";
 import { makeScratch } from "../../evaluation/sandboxes/scratch.ts";
 import type { Take } from "./json-lines.ts";
+import type { Source } from "./places.ts";
 
 const COPY_TRIES = 3;
 /** A subagent's session has a parent, and its prompts are not the user's. */
 const SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY time_updated DESC";
+const TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'";
+const NEWER_SESSIONS = "SELECT * FROM session_v2";
 const DATA = `iif(octet_length(data) > ${LIMITS.transcriptLineBytes}, '', data) AS data`;
 const MESSAGES = `SELECT id, ${DATA} FROM message WHERE session_id = ? ORDER BY time_created, id`;
 const PARTS = `SELECT ${DATA} FROM part WHERE message_id = ? ORDER BY id`;
@@ -17,7 +21,10 @@ const PARTS = `SELECT ${DATA} FROM part WHERE message_id = ? ORDER BY id`;
  * Gives each of opencode's sessions in the shape of an export. It opens a private copy: this SQLite does not share
  * opencode's locks, and would fold the write-ahead log into the file.
  */
-export async function readDatabase(path: string, readSession: (id: string, feed: (take: Take) => void) => void) {
+export async function readDatabase(
+  { path, isWanted }: Source,
+  readSession: (id: string, feed: (take: Take) => void) => void,
+) {
   const { default: sqlite } = await import("node-sqlite3-wasm");
   const scratch = makeScratch();
   try {
@@ -26,9 +33,11 @@ export async function readDatabase(path: string, readSession: (id: string, feed:
     try {
       // Without shared memory, a write-ahead log can be read in this mode only.
       database.exec("PRAGMA locking_mode = EXCLUSIVE");
-      for (const query of [MESSAGES, PARTS]) statements.push(database.prepare(query));
+      const tables = new Set(database.all(TABLES).map(({ name }) => name));
+      const hasOlder = tables.has("message") || !tables.has("session_v2");
+      for (const query of hasOlder ? [MESSAGES, PARTS] : []) statements.push(database.prepare(query));
       const [messages, parts] = statements;
-      for (const { id, directory } of database.all(SESSIONS)) {
+      for (const { id, directory } of hasOlder ? database.all(SESSIONS) : []) {
         readSession(id as string, (take) => {
           if (!take({ info: { directory } })) return;
           for (const message of messages!.iterate(id)) {
@@ -41,6 +50,11 @@ export async function readDatabase(path: string, readSession: (id: string, feed:
         // Lets Ctrl-C through.
         await setImmediate();
       }
+      const newer = (tables.has("session_v2") ? database.all(NEWER_SESSIONS) : []).filter(
+        ({ directory, parent_id: parent }) => !parent && (isWanted?.(directory as string) ?? true),
+      );
+      if (newer.length > 0)
+        throw new Error(`it has ${counted(newer.length, "session")} of opencode 2, whose format is not read`);
     } finally {
       for (const statement of statements) statement.finalize();
       database.close();

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseEach } from "../../evaluation/agents/events/tool.ts";
-import type { TranscriptEvent } from "../../evaluation/run-record.ts";
+import type { ToolEvent, TranscriptEvent } from "../../evaluation/run-record.ts";
 
 /** The events of a run, and what only a conversation with a person has. */
 export type ConversationEvent =
@@ -8,7 +8,13 @@ export type ConversationEvent =
   /** The user interrupted the agent, or refused a call. */
   | { type: "stopped" }
   /** Where the program was started. */
-  | { type: "folder"; path: string };
+  | { type: "folder"; path: string }
+  /** What a conversation shares with its copies and forks, and with no other: the program's id for it, or its start. */
+  | { type: "origin"; mark: unknown }
+  /** Its prompts come from an agent, and not from the user. */
+  | { type: "subagent" };
+
+export type Step = Exclude<ConversationEvent, { type: "folder" | "origin" | "subagent" }>;
 
 export type Line = Record<string, unknown>;
 
@@ -25,6 +31,16 @@ export interface Format {
 }
 
 export const STOPPED = { type: "stopped" } as const;
+export const SUBAGENT = { type: "subagent" } as const;
+
+export function originOf(mark: unknown): ConversationEvent {
+  return { type: "origin", mark };
+}
+
+/** A call that the user refused, with what they typed in doing so. */
+export function refusalOf(call: ToolEvent, reason: string | undefined): ConversationEvent[] {
+  return [call, STOPPED, ...(reason?.trim() ? [{ type: "user" as const, text: reason.trim() }] : [])];
+}
 
 const partSchema = z.object({ text: z.string() });
 

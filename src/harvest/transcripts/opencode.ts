@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { argumentsSchema, describeInput, parseEach } from "../../evaluation/agents/events/tool.ts";
 import type { ToolEvent } from "../../evaluation/run-record.ts";
-import { STOPPED, type ConversationEvent, type Format, type Line } from "./format.ts";
+import { STOPPED, SUBAGENT, originOf, refusalOf, type ConversationEvent, type Format, type Line } from "./format.ts";
 
 const toolSchema = z.object({
   type: z.literal("tool"),
@@ -23,6 +23,8 @@ const PART_TYPES = new Set<unknown>(["text", "tool"]);
 const lineSchema = z.object({
   info: z.object({
     directory: z.string().optional(),
+    parentID: z.string().nullish(),
+    time: z.object({ created: z.number() }).optional(),
     role: z.enum(["user", "assistant"]).optional(),
     error: z.object({ name: z.string() }).nullish(),
   }),
@@ -46,12 +48,14 @@ export const opencode: Format = {
   open: (emit) => ({
     read(line) {
       const { info, parts = [] } = lineSchema.safeParse(line).data ?? {};
-      if (info?.directory) emit({ type: "folder", path: info.directory });
+      if (info?.directory) emit(info.parentID ? SUBAGENT : { type: "folder", path: info.directory });
       if (!info?.role) return info?.directory !== undefined;
       const known = parseEach(partSchema, parts);
       if (info.role === "user") {
         const text = known.flatMap((part) => (part.type === "text" && !part.synthetic ? part.text : [])).join("\n");
         const [, name, request = ""] = INVOKED.exec(text) ?? [];
+        // A fork has new ids, and the times of the original.
+        emit(originOf(info.time?.created));
         emit({ type: "user", text: name ? `/${name} ${request.trim()}` : text });
         return true;
       }
@@ -73,7 +77,9 @@ function readTool({ tool: name, state }: z.infer<typeof toolSchema>): Conversati
   const kind = KINDS.get(name) ?? "other";
   const call = { type: "tool", name, kind, input: describeInput(kind, input), output: "", exitCode: null } as const;
   const [rejection, reason] = REJECTED.exec(error) ?? [];
-  if (rejection) return [call, STOPPED, ...(reason ? [{ type: "user" as const, text: reason }] : [])];
-  const byStatus = status === "error" ? 1 : status === "completed" ? 0 : null;
-  return [{ ...call, output, exitCode: metadata?.exit === undefined ? byStatus : metadata.exit }];
+  if (rejection) return refusalOf(call, reason);
+  // A command with an `error` was not run.
+  const byStatus = status === "error" && kind !== "command" ? 1 : status === "completed" ? 0 : null;
+  const exitCode = metadata?.exit === undefined ? byStatus : metadata.exit;
+  return [{ ...call, output: output.replace(/^\(no output\)/, ""), exitCode }];
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { uniqueBy } from "../../base/collections.ts";
 
 /** A file that may hold conversations. */
@@ -13,7 +13,7 @@ export interface Source {
   isWanted?: (folder: string) => boolean;
 }
 
-const TRANSCRIPT_NAME = /\.(?:jsonl?|ndjson|db)$/i;
+const TRANSCRIPT_NAME = /\.(?:jsonl?|jsonl\.zst|ndjson|db)$/i;
 /** Neither holds a user's transcripts, and both can be huge. */
 const NOT_SEARCHED = [".git", "node_modules", "subagents"];
 /** Claude Code cuts a longer name of a project's folder, and adds a hash. */
@@ -32,13 +32,17 @@ export function findUsual(checkouts: string[], env: NodeJS.ProcessEnv): Source[]
   const isWanted = (folder: string) => checkouts.some((root) => `${folder}${sep}`.startsWith(join(root, sep)));
   const claudeNames = checkouts.map((root) => root.replace(/[^a-zA-Z\d]/g, "-").slice(0, CLAUDE_NAME_LENGTH));
   const codex = env.CODEX_HOME || join(home, ".codex");
+  const opencode = join(env.XDG_DATA_HOME || join(home, ".local", "share"), "opencode");
+  // Each release channel has a database of its own.
+  const databases = entriesOf(opencode).flatMap(({ name }) => (/^opencode(?:-.+)?\.db$/.test(name) ? name : []));
+  if (env.OPENCODE_DB) databases.push(env.OPENCODE_DB);
   const namingTheirFolder = [
     ...foldersIn(join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "projects"))
       .filter(({ name }) => claudeNames.some((start) => name.startsWith(start)))
       .flatMap(({ path }) => filesIn(path, /\.jsonl$/)),
-    ...["sessions", "archived_sessions"].flatMap((name) => filesIn(join(codex, name), /^rollout-.*\.jsonl$/)),
+    ...["sessions", "archived_sessions"].flatMap((name) => filesIn(join(codex, name), /^rollout-.*\.jsonl(?:\.zst)?$/)),
     ...filesIn(join(env.COPILOT_HOME || join(home, ".copilot"), "session-state"), /^events\.jsonl$/),
-    ...[join(env.XDG_DATA_HOME || join(home, ".local", "share"), "opencode", "opencode.db")].filter(existsSync),
+    ...databases.map((name) => resolve(opencode, name)).filter(existsSync),
   ];
   // Gemini names the project beside its transcripts, and used to name their folder by its hash.
   const hashes = checkouts.map((root) => createHash("sha256").update(root).digest("hex"));

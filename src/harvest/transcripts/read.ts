@@ -1,9 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { hashOf } from "../../base/ids.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { copilot } from "./copilot.ts";
-import type { ConversationEvent, Line, LineReader } from "./format.ts";
+import type { ConversationEvent, Line, LineReader, Step } from "./format.ts";
 import { gemini } from "./gemini.ts";
 import { readJsonDocument, readJsonLines, type Take } from "./json-lines.ts";
 import { opencode } from "./opencode.ts";
@@ -20,16 +21,19 @@ export interface Counts {
 }
 
 export interface Listener {
-  take(event: ConversationEvent): void;
+  /** Comes before the first request, with what copies and forks have in common, if the transcript says. */
+  identify?(conversation: string): void;
+  take(step: Step): void;
   end(): void;
 }
 
 /** Reads one file, of whichever program. It throws why, if the file holds nothing that can be read. */
-export async function readSource(source: Source, counts: Counts, listen: (conversation: string) => Listener) {
+export async function readSource(source: Source, counts: Counts, listen: (transcript: string) => Listener) {
+  if (source.path.endsWith(".zst")) throw new Error('it is compressed; unpack it with "zstd -d"');
   const head = readHead(source.path);
   if (head.startsWith("SQLite format 3\0")) {
     const { readDatabase } = await import("./database.ts");
-    return readDatabase(source.path, (id, feed) => {
+    return readDatabase(source, (id, feed) => {
       const conversation = openConversation(source, counts, listen(`${source.path}#${id}`));
       feed(conversation.take);
       conversation.end();
@@ -53,14 +57,18 @@ function readHead(path: string): string {
   }
 }
 
-/** Takes one conversation's lines, and passes on its events. One that was held in another repository is left at once. */
+/** Takes one conversation's lines, and passes on its events. A subagent's, or another repository's, is left at once. */
 export function openConversation({ isWanted }: Pick<Source, "isWanted">, counts: Counts, listener: Listener) {
   let reader: LineReader | undefined;
   let isOurs = isWanted ? null : true;
   let hasTurn = false;
+  let origin: unknown;
   function emit(event: ConversationEvent): void {
+    if (event.type === "origin") return void (origin = event.mark);
+    if (event.type === "subagent") return void (isOurs = false);
     isOurs ??= event.type === "folder" && isWanted!(event.path);
-    if (!isOurs) return;
+    if (!isOurs || event.type === "folder") return;
+    if (!hasTurn && event.type === "user" && origin) listener.identify?.(hashOf(origin, event.text));
     hasTurn ||= event.type === "user";
     listener.take(event);
   }
