@@ -28,7 +28,8 @@ const ENCODED = /(?<![A-Za-z\d+/])(?:[A-Za-z\d+/]{60,}=*|[A-Za-z\d+/]+=*(?=(?:\s
  */
 export async function renderSteps(steps: readonly Step[], room: Room, episode?: Episode): Promise<string[]> {
   const around = episode ? [...episode.earlier, ...episode.before, ...episode.steps] : [];
-  const texts = [...new Set([...around, ...steps].flatMap(textsOf))];
+  const all = [...around, ...steps];
+  const texts = [...new Set([...all.flatMap(textsOf), ...answersIn(all)])];
   // A transcript is not Markdown, so a comment in it hides nothing.
   const redacted = await redactTogether(
     texts.map((text) => visibleText(stripVTControlCharacters(text).replaceAll("<!--", "<!-"))),
@@ -40,6 +41,15 @@ export async function renderSteps(steps: readonly Step[], room: Room, episode?: 
 export function textsOf(step: Step): string[] {
   if (step.type === "tool") return [step.name, step.input, step.output];
   return step.type === "stopped" ? [] : [step.type === "skill" ? step.name : step.text];
+}
+
+/** A one-word answer as the value of its question, since only the question tells that it is a password. */
+function answersIn(steps: Step[]): string[] {
+  return steps.flatMap((step, at) => {
+    const asked = steps[at - 1];
+    if (step.type !== "user" || asked?.type !== "assistant" || !/^\S+$/.test(step.text.trim())) return [];
+    return `${asked.text.slice(-MARGIN).replace(/[\s?？.。:：]+$/, "")}: ${step.text.trim()}`;
+  });
 }
 
 function renderStep(step: Step, room: Room, line: (text: string, length: number) => string): string {

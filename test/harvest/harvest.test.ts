@@ -215,6 +215,10 @@ describe("what is private", () => {
   it.each<[string, Happening[]]>([
     ["on the next line", [...START, stated("Zebra7Mango42"), used("./login.sh admin Zebra7Mango42")]],
     ["inside a word", [...START, stated('"Zebra-mango"'), used("./login.sh -xZebra-mango")]],
+    [
+      "in an answer",
+      [...START, { agent: "What is the password?" }, { user: "Zebra9lily88" }, used("./a Zebra9lily88")],
+    ],
     ["before the skill", [stated("Zebra7Mango42"), { user: "More." }, ...START, used("./enter Zebra7Mango42")]],
   ])("a secret that was named is hidden %s", async (_, happenings) => {
     const [episode] = episodesOf(happenings);
