@@ -5,7 +5,7 @@ import { CONFIGURED, report, startModel } from "./support.ts";
 
 /** With one slot for passes, whatever held it would hold up everything. */
 async function start(env = {}) {
-  const github = await openGitHub();
+  const github = await openGitHub("git");
   const troubled = await github.createRepository("acme/troubled", CONFIGURED);
   const other = await github.createRepository("acme/other", CONFIGURED);
   const app = await startApp(github, { SKILLMEND_PASS_SLOTS: "1", SKILLMEND_WORK_SLOTS: "2", ...env });

@@ -98,7 +98,7 @@ it("under faults, every issue ends with its pull request and one comment", { tim
 
 it("so it does with three workers on PostgreSQL, of which one is killed", { timeout: TIMEOUT }, async (context) => {
   const DATABASE_URL = await scratchDatabase(context);
-  const github = await openGitHub();
+  const github = await openGitHub("git");
   // Each worker has a model of its own, so that the first to call one can be killed while it holds a job.
   let victim: number | undefined;
   const killIfFirst = async (index: number) => {

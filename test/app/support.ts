@@ -7,6 +7,7 @@ import type { ModelRequest } from "../../src/models/model.ts";
 import type { Environment } from "../../src/engine/projects/operator.ts";
 import type { LoopbackGitHub } from "../support/github/github.ts";
 import type { LoopbackRepository } from "../support/github/repository.ts";
+import { CLI } from "../support/local.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { HELPFUL, proposal } from "../support/script.ts";
 import { textOf } from "../support/scripted-model.ts";
@@ -51,7 +52,7 @@ async function query(connectionString: string, statement: string): Promise<void>
 
 /** The command line, in a process of its own. */
 export function spawnCommand(command: string, env: Environment) {
-  const child = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", command], {
+  const child = spawn(process.execPath, [CLI, command], {
     env: { PATH: process.env.PATH, NO_COLOR: "1", ...env },
   });
   const exit = once(child, "close").then(([code]) => code as number | null);

@@ -21,7 +21,7 @@ function requestsTo(github: LoopbackGitHub, name: string) {
 
 describe("the sweep", () => {
   it("makes good a lost webhook", async () => {
-    const github = await openGitHub();
+    const github = await openGitHub("git");
     const repo = await github.createRepository("acme/skills", CONFIGURED);
     await sweeps(await startApp(github, OFTEN), github, 1);
     const issue = report(repo);
@@ -30,7 +30,7 @@ describe("the sweep", () => {
   });
 
   it("opens no idle repository that the cache has no room for, and still sees a change in one", async () => {
-    const github = await openGitHub();
+    const github = await openGitHub("git");
     for (const name of ["one", "two", "three"]) await github.createRepository(`acme/${name}`, CONFIGURED);
     const app = await startApp(github, { ...OFTEN, SKILLMEND_CACHE_REPOSITORIES: "1", SKILLMEND_PASS_SLOTS: "1" });
     await sweeps(app, github, 3);
@@ -48,7 +48,7 @@ describe("the sweep", () => {
   });
 
   it("logs an empty, a misconfigured and a vanished repository once, and skips an archived one", async () => {
-    const github = await openGitHub();
+    const github = await openGitHub("git");
     await github.createRepository("acme/archived", CONFIGURED, { archived: true });
     await github.createRepository("acme/empty", {});
     await github.createRepository("acme/misconfigured", { ...SKILLS, ".github/skillmend.yml": "nonsense: 1\n" });
@@ -65,7 +65,7 @@ describe("the sweep", () => {
 
 describe("onboarding", () => {
   it("opens one pull request and creates the labels, and feedback does not wait for it", async () => {
-    const github = await openGitHub();
+    const github = await openGitHub("git");
     const app = await startApp(github);
     const form = ".github/ISSUE_TEMPLATE/skill-trial.yml";
     const repo = await github.createRepository("acme/skills", { ...SKILLS, [form]: "name: Our own\n" });
@@ -87,7 +87,7 @@ describe("onboarding", () => {
   });
 
   it("comes without the webhook, costs an idle sweep nothing, and never comes again once closed", async () => {
-    const github = await openGitHub();
+    const github = await openGitHub("git");
     const repo = await github.createRepository("acme/skills", SKILLS);
     const others = [
       await github.createRepository("acme/configured", CONFIGURED),

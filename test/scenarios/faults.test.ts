@@ -47,7 +47,8 @@ async function play(run: (scene: Scene) => Promise<unknown>) {
 }
 
 describe("the main scenario", () => {
-  const plainly = () => play((scene) => drive(scene.project, {}));
+  let played: ReturnType<typeof play> | undefined;
+  const plainly = () => (played ??= play((scene) => drive(scene.project, {})));
 
   it("ends the same when it is stopped after each single write, and restarted with an empty cache", async () => {
     const clean = await plainly();
@@ -85,7 +86,7 @@ describe("the main scenario", () => {
 
 describe("a repository that cannot be written", () => {
   it("reports a refused push, opens nothing, and goes on once it is allowed", async () => {
-    const scene = await startScene();
+    const scene = await startScene({}, {}, "http");
     scene.report(DEAD_LINK);
     scene.github.intercept = ({ git, write }) => (git && write ? { status: 403 } : undefined);
     await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "push_refused" });

@@ -3,14 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { startService } from "../../src/app/service.ts";
 import type { Environment } from "../../src/engine/projects/operator.ts";
-import { startGitHub, type LoopbackGitHub, type WebhookEvent } from "./github/github.ts";
+import { startGitHub, type GitHubOptions, type LoopbackGitHub, type WebhookEvent } from "./github/github.ts";
 import { scratchFolder } from "./scene.ts";
 
 const WEBHOOK_SECRET = "a secret for the tests";
 let privateKey: string | undefined;
 
-export async function openGitHub(): Promise<LoopbackGitHub> {
-  const github = await startGitHub();
+export async function openGitHub(transport?: GitHubOptions["transport"]): Promise<LoopbackGitHub> {
+  const github = await startGitHub({ transport });
   onTestFinished(() => github.close());
   return github;
 }

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import type { documentOf } from "../../src/cli/document.ts";
@@ -8,6 +8,13 @@ import { SKILLS } from "./skills.ts";
 
 export const CLI = resolve("dist/skillmend.js");
 export type Document = ReturnType<typeof documentOf>;
+
+const CONFIG = `[user]
+  name = maintainer
+  email = maintainer@example.invalid
+[maintenance]
+  auto = false
+`;
 
 /** The built command, in an environment that holds none of the developer's own settings. */
 export async function runCli(
@@ -36,9 +43,8 @@ export function localRepository(files: Record<string, string | Buffer> = {}, env
     git("add", "--", ...Object.keys(changed));
     git("commit", "--quiet", "--no-gpg-sign", "-m", "Change");
   };
-  git("init", "--quiet", "--initial-branch=main");
-  git("config", "user.name", "maintainer");
-  git("config", "user.email", "maintainer@example.invalid");
+  git("init", "--quiet", "--template=", "--initial-branch=main");
+  appendFileSync(join(dir, ".git", "config"), CONFIG);
   commit({ ...SKILLS, ...files });
   const cli = (...args: string[]) => runCli(args, { cwd: dir, env });
   /** With `--json`. It throws unless the command exits with 0. */

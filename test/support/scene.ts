@@ -8,7 +8,7 @@ import type { Operator } from "../../src/engine/project.ts";
 import { openGitHubProject } from "../../src/engine/projects/github.ts";
 import { createClient } from "../../src/forge/github/client.ts";
 import { readCandidates } from "../../src/ledger/candidates.ts";
-import { startGitHub } from "./github/github.ts";
+import { startGitHub, type GitHubOptions } from "./github/github.ts";
 import { SKILLS } from "./skills.ts";
 
 export function scratchFolder(): string {
@@ -20,10 +20,14 @@ export function scratchFolder(): string {
 export type Scene = Awaited<ReturnType<typeof startScene>>;
 
 /** The core on a loopback GitHub with a real repository and a clock of its own. `files` go over the usual skills. */
-export async function startScene(files: Record<string, string> = {}, given: Partial<Operator> = {}) {
+export async function startScene(
+  files: Record<string, string> = {},
+  given: Partial<Operator> = {},
+  transport: GitHubOptions["transport"] = "git",
+) {
   let time = Date.parse("2027-03-01T09:00:00Z");
   const now = () => new Date(time);
-  const github = await startGitHub({ now });
+  const github = await startGitHub({ now, transport });
   onTestFinished(() => github.close());
   const repo = await github.createRepository("acme/skills", { ...SKILLS, ...files });
   const operator: Operator = {

@@ -1,6 +1,16 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { appendFileSync, existsSync, readFileSync, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { inflateSync } from "node:zlib";
 
 /** Contents by path. `null` deletes. */
 export type Files = Record<string, string | null>;
@@ -23,6 +33,7 @@ const CONFIG = `[uploadpack]
   hideRefs = refs/pull
   autogc = false
 [core]
+  bare = true
   fsync = none
 `;
 
@@ -47,11 +58,19 @@ export function readHeads(dir: string): Map<string, string> {
 /** A real bare repository. Every call is synchronous, so that each change to it is atomic for the server. */
 export class Bare {
   readonly dir: string;
+  private readonly mergedTrees = new Map<string, string | null>();
 
   constructor(dir: string, start: { branch: string } | { from: string }) {
     this.dir = dir;
-    const command = "from" in start ? ["clone", start.from] : ["init", `--initial-branch=${start.branch}`];
-    execFileSync("git", [...command, "--quiet", "--bare", "--template=", dir], { env: GIT_ENV, stdio: "pipe" });
+    if ("from" in start) {
+      execFileSync("git", ["clone", "--quiet", "--bare", "--template=", start.from, dir], {
+        env: GIT_ENV,
+        stdio: "pipe",
+      });
+    } else {
+      for (const folder of ["objects", "refs/heads"]) mkdirSync(join(dir, folder), { recursive: true });
+      this.setRef("HEAD", `ref: refs/heads/${start.branch}`);
+    }
     appendFileSync(join(dir, "config"), CONFIG);
   }
 
@@ -75,6 +94,26 @@ export class Bare {
     return readHeads(this.dir);
   }
 
+  setRef(ref: string, value: string): void {
+    const path = join(this.dir, ref);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.lock`, `${value}\n`, { flag: "wx" });
+    renameSync(`${path}.lock`, path);
+  }
+
+  /** Git is asked only where the history leads into a pack. */
+  contains(tip: string, commit: string): boolean {
+    const history = new Set([tip]);
+    for (const id of history) {
+      if (id === commit) return true;
+      const path = join(this.dir, "objects", id.slice(0, 2), id.slice(2));
+      if (!existsSync(path)) return this.attempt("merge-base", "--is-ancestor", commit, tip) !== null;
+      const [header = ""] = String(inflateSync(readFileSync(path))).split("\n\n");
+      for (const parent of header.match(/(?<=^parent )\w+/gm) ?? []) history.add(parent);
+    }
+    return false;
+  }
+
   commit(ref: string, parent: string | undefined, files: Files, author: string, message: string): string {
     const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
     const input = [
@@ -89,9 +128,8 @@ export class Bare {
     return execFileSync("git", args, { cwd: this.dir, env: GIT_ENV, encoding: "utf8", input }).trim();
   }
 
-  /** `null` on a conflict. */
-  mergedTree(base: string, head: string): string | null {
-    return this.attempt("merge-tree", "--write-tree", base, head)?.trim() ?? null;
+  canMerge(base: string, head: string): boolean {
+    return this.contains(head, base) || this.mergedTree(base, head) !== null;
   }
 
   /** The new tip of the base, or `null` on a conflict. No ref moves. */
@@ -112,6 +150,14 @@ export class Bare {
     const subject = `Revert "${this.git("log", "-1", "--format=%s", id)}"`;
     const body = `This reverts commit ${id}${merged ? `, reversing\nchanges made to ${parent}` : ""}.`;
     return tree && this.git("commit-tree", tree, "-p", tip, "-m", subject, "-m", body);
+  }
+
+  /** Of two commits' ids. `null` on a conflict. */
+  private mergedTree(base: string, head: string): string | null {
+    const key = `${base} ${head}`;
+    if (!this.mergedTrees.has(key))
+      this.mergedTrees.set(key, this.attempt("merge-tree", "--write-tree", base, head)?.trim() ?? null);
+    return this.mergedTrees.get(key) ?? null;
   }
 
   private rebase(base: string, head: string): string | null {

@@ -1,14 +1,15 @@
 import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer as createTcpServer, type AddressInfo, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import * as z from "zod";
 import { appRoutes } from "./app-routes.ts";
 import { Bare } from "./bare.ts";
+import { serveConnection } from "./git-daemon.ts";
 import { ownerOf } from "./replies.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { LoopbackRepository } from "./repository.ts";
@@ -40,6 +41,12 @@ export interface WebhookEvent {
   payload: Record<string, unknown>;
 }
 
+export interface GitHubOptions {
+  now?: () => Date;
+  /** Of clone URLs. `git` is far cheaper, and takes everyone for the app. Only `http` has tokens and statuses. */
+  transport?: "http" | "git";
+}
+
 const APP = "skillmend[bot]";
 const DEFAULTS: Settings = {
   defaultBranch: "main",
@@ -55,9 +62,10 @@ const DEFAULTS: Settings = {
  * Without `now`, each change takes a second of its repository's time. With it, times are exactly the clock's:
  * advance it before counting an idle pass, since a forge looks again at what changed in the current second.
  */
-export async function startGitHub(options: { now?: () => Date } = {}): Promise<LoopbackGitHub> {
+export async function startGitHub(options: GitHubOptions = {}): Promise<LoopbackGitHub> {
   const github = new LoopbackGitHub(await mkdtemp(join(tmpdir(), "loopback-github-")), options.now);
   await once(github.server.listen(0, "127.0.0.1"), "listening");
+  if (options.transport === "git") await once(github.daemon.listen(0, "127.0.0.1"), "listening");
   return github;
 }
 
@@ -65,6 +73,7 @@ export class LoopbackGitHub {
   readonly tokens = { app: `ghs_${randomUUID()}`, workflow: `ghs_${randomUUID()}`, personal: `ghp_${randomUUID()}` };
   readonly repositories: LoopbackRepository[] = [];
   readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => void this.serve(request, response));
+  readonly daemon = createTcpServer({ noDelay: true }, (socket) => void this.connect(socket));
   requests: LoggedRequest[] = [];
   events: WebhookEvent[] = [];
   intercept: ((request: LoggedRequest) => Fault | undefined) | undefined;
@@ -72,6 +81,7 @@ export class LoopbackGitHub {
   private readonly root: string;
   private readonly now: (() => Date) | undefined;
   private readonly minted = new Map<string, number>();
+  private readonly sockets = new Set<Socket>();
   private lastId = 0;
 
   constructor(root: string, now?: () => Date) {
@@ -103,7 +113,8 @@ export class LoopbackGitHub {
       this.events.push(event);
       this.onEvent?.(event);
     };
-    const host = { url: this.url, now: this.now, send };
+    const gitUrl = this.daemon.listening ? `git://127.0.0.1:${(this.daemon.address() as AddressInfo).port}` : this.url;
+    const host = { url: this.url, gitUrl, now: this.now, send };
     const repo = new LoopbackRepository({ id, installation, fullName, settings, bare, host });
     this.repositories.push(repo);
     return Promise.resolve(repo);
@@ -111,35 +122,54 @@ export class LoopbackGitHub {
 
   async close(): Promise<void> {
     this.server.close().closeAllConnections();
+    this.daemon.close();
+    for (const socket of this.sockets) socket.destroy();
     await rm(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = "GET", url: path = "/", headers } = request;
+    const logged = this.log(method, path, headers);
+    const input = await buffer(request).catch(() => null);
+    if (input === null) return;
+    const reply = await this.reply(logged, headers, input);
+    response.writeHead(reply.status, reply.headers).end(reply.body);
+  }
+
+  private async connect(socket: Socket): Promise<void> {
+    const headers = { authorization: `Bearer ${this.tokens.app}`, "git-protocol": "version=2" };
+    this.sockets.add(socket);
+    // A client may be killed at any time.
+    await serveConnection(socket, (method, path, input) =>
+      this.reply(this.log(method, path, headers), headers, input),
+    ).catch(() => undefined);
+    this.sockets.delete(socket);
+  }
+
+  private log(method: string, path: string, headers: IncomingHttpHeaders): LoggedRequest {
     const git = /^\/[^/]+\/[^/]+\/(info\/refs\?|git-(upload|receive)-pack$)/.test(path);
     const write = git
       ? path.endsWith("/git-receive-pack")
       : method !== "GET" && !/\/(access_tokens|graphql)$/.test(path);
     const logged = { method, path, status: 0, conditional: "if-none-match" in headers, git, write };
     this.requests.push(logged);
-    const input = await buffer(request).catch(() => null);
-    if (input === null) return;
+    return logged;
+  }
+
+  private async reply(logged: LoggedRequest, headers: IncomingHttpHeaders, input: Buffer) {
+    const { method, git } = logged;
     const fault = this.intercept?.(logged);
-    const real = fault && !fault.afterEffect ? fault : await this.answer(request, input, logged).catch(refuse);
+    const real = fault && !fault.afterEffect ? fault : await this.answer(headers, input, logged).catch(refuse);
     const answer = fault ? { body: { message: "Server Error" }, ...fault } : real;
     const body = Buffer.isBuffer(answer.body) ? answer.body : (JSON.stringify(answer.body) ?? "");
     const etag =
       !git && method === "GET" && answer.status === 200 && `W/"${createHash("sha1").update(body).digest("hex")}"`;
     logged.status = etag === headers["if-none-match"] ? 304 : answer.status;
-    response.writeHead(logged.status, {
-      ...(!Buffer.isBuffer(body) && { "content-type": "application/json" }),
-      ...(etag && { etag }),
-      ...answer.headers,
-    });
-    response.end(body);
+    const type = !Buffer.isBuffer(body) && { "content-type": "application/json" };
+    return { status: logged.status, headers: { ...type, ...(etag && { etag }), ...answer.headers }, body };
   }
 
-  private async answer({ headers }: IncomingMessage, input: Buffer, request: LoggedRequest): Promise<Answer> {
+  private async answer(headers: IncomingHttpHeaders, input: Buffer, request: LoggedRequest): Promise<Answer> {
     const { method, git, write } = request;
     const url = new URL(request.path, this.url);
     const token = parseToken(headers.authorization);

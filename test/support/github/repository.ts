@@ -14,6 +14,7 @@ import { MAINTAINER, Tracker, type Subject } from "./tracker.ts";
 
 interface Host {
   url: string;
+  gitUrl: string;
   now?: () => Date;
   send(name: string, payload: Record<string, unknown>): void;
 }
@@ -65,7 +66,7 @@ export class LoopbackRepository extends Tracker {
   }
 
   get cloneUrl(): string {
-    return `${this.host.url}/${this.fullName}.git`;
+    return `${this.host.gitUrl}/${this.fullName}.git`;
   }
 
   /** Without a clock from the test, every change takes a second, as if people were making them. */
@@ -102,7 +103,7 @@ export class LoopbackRepository extends Tracker {
   push(branch: string, files: Files, options: { from?: string; author?: string; message?: string } = {}): string {
     const { from, author = MAINTAINER, message = "Change files" } = options;
     const parent = from
-      ? this.bare.git("rev-parse", from)
+      ? (this.heads.get(from) ?? this.bare.git("rev-parse", from))
       : (this.heads.get(branch) ?? this.heads.get(this.settings.defaultBranch));
     const commit = this.bare.commit(`refs/heads/${branch}`, parent, files, author, message);
     this.followRefs(author);
@@ -121,7 +122,7 @@ export class LoopbackRepository extends Tracker {
         : this.heads.get(branch);
     if (!head || !this.heads.has(base)) throw new Refusal(422, "Validation Failed: head or base is invalid");
     if (!fork) this.refuseSecondPull(branch, base);
-    if (this.contains(this.head(base), head)) throw new Refusal(422, `No commits between ${base} and ${branch}`);
+    if (this.bare.contains(this.head(base), head)) throw new Refusal(422, `No commits between ${base} and ${branch}`);
     const unmerged = { computing: false, mergeCommit: null, mergedBy: null, reviews: [] };
     const pull = { ...this.newThread(text), ...unmerged, branch, base, head, draft, fork: fork !== false };
     this.threads.push(pull);
@@ -137,7 +138,7 @@ export class LoopbackRepository extends Tracker {
     message ??= `${pull.title} (#${number})\n\n${pull.body}`;
     const commit = pull.state === "open" && this.bare.merge(before, pull.head, method, message);
     if (!commit) throw new Refusal(405, "Pull Request is not mergeable");
-    this.bare.git("update-ref", `refs/heads/${pull.base}`, commit);
+    this.bare.setRef(`refs/heads/${pull.base}`, commit);
     Object.assign(pull, { state: "merged", mergeCommit: commit, mergedBy: by });
     this.changed(pull, "closed", by);
     this.followRefs(by);
@@ -224,9 +225,9 @@ export class LoopbackRepository extends Tracker {
 
   mergeableState(pull: StoredPull): "unknown" | "dirty" | "draft" | "behind" | "blocked" | "unstable" | "clean" {
     if (pull.computing || pull.state !== "open") return "unknown";
-    if (this.bare.mergedTree(this.head(pull.base), pull.head) === null) return "dirty";
+    if (!this.bare.canMerge(this.head(pull.base), pull.head)) return "dirty";
     if (pull.draft) return "draft";
-    if (this.settings.requireUpToDate && !this.contains(pull.head, this.head(pull.base))) return "behind";
+    if (this.settings.requireUpToDate && !this.bare.contains(pull.head, this.head(pull.base))) return "behind";
     if (this.settings.requireSignatures || this.settings.rules.includes("required_signatures")) {
       const commits = this.bare.git("rev-list", `${this.head(pull.base)}..${pull.head}`).split("\n");
       if (commits.some((commit) => !this.signedCommits.has(commit))) return "blocked";
@@ -250,7 +251,7 @@ export class LoopbackRepository extends Tracker {
       for (const pull of this.pulls) {
         if (pull.state !== "open" || pull.fork || pull.branch !== branch) continue;
         if (!deleted) this.moveHead(pull, after);
-        if (deleted || this.contains(this.head(pull.base), after)) this.closePull(pull.number, by);
+        if (deleted || this.bare.contains(this.head(pull.base), after)) this.closePull(pull.number, by);
         else this.changed(pull, "synchronize", by, { before, after });
       }
     }
@@ -285,18 +286,14 @@ export class LoopbackRepository extends Tracker {
 
   private moveBranch(branch: string, commit: string | null, by: string): string {
     if (!commit) throw new Refusal(422, "Merge conflict");
-    this.bare.git("update-ref", `refs/heads/${branch}`, commit);
+    this.bare.setRef(`refs/heads/${branch}`, commit);
     this.followRefs(by);
     return commit;
   }
 
   private moveHead(pull: StoredPull, head: string): void {
     pull.head = head;
-    this.bare.git("update-ref", `refs/pull/${pull.number}/head`, head);
-  }
-
-  private contains(tip: string, commit: string): boolean {
-    return this.bare.attempt("merge-base", "--is-ancestor", commit, tip) !== null;
+    this.bare.setRef(`refs/pull/${pull.number}/head`, head);
   }
 
   private refuseSecondPull(branch: string, base: string): void {

@@ -74,6 +74,6 @@ function refusePush(input: Buffer, refused: RegExp): Buffer | undefined {
   return Buffer.from(`${packet(`\x01${["unpack ok\n", ...lines].map(packet).join("")}0000`)}0000`);
 }
 
-function packet(text: string): string {
+export function packet(text: string): string {
   return (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
 }
