@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { merge, write } from "../../src/engine/apply.ts";
-import { readRemarks, type Reading } from "../../src/engine/read/facts.ts";
+import { readRemarks, type Observation } from "../../src/engine/read/facts.ts";
 import type { Comment } from "../../src/forge/forge.ts";
 import { marker, ownMarker } from "../../src/forge/markers.ts";
 import { ID, SELF, ago, pull, snapshot } from "../support/snapshot.ts";
@@ -26,7 +26,7 @@ function threadOf(...said: [author: string, body: string][]) {
     readMergeObstacle: () => null,
     merge: vi.fn(() => null),
   };
-  return { forge, seen: { ...snapshot(), project: { forge }, memo: new Map() } as unknown as Reading };
+  return { forge, seen: { ...snapshot(), project: { forge }, memo: new Map() } as unknown as Observation };
 }
 
 describe("a marked comment", () => {

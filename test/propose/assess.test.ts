@@ -35,7 +35,7 @@ it("counts a copy once, and knows its veto under either name", async () => {
     ...alone,
     findings: { ...alone.findings, targets: [COPY, SHIP], skills: ["skills/ship", "a/ship"] },
   });
-  for (const skill of both.findings.skills) {
+  for (const skill of both.findings.skills!) {
     const vetoes = new Map([[fingerprintOf(skill, changes), "earlier"]]);
     expect((await critique({ [COPY]: LONGER, [SHIP]: LONGER }, vetoes)).ranking.reasoning).toContain("earlier");
   }

@@ -251,7 +251,7 @@ async function answerTo(body: string, contents: Contents = HARBOUR) {
   const files = memoryFiles(contents);
   const [problem] = await parseReport({ title: "", body, followUps: [] });
   const route = await routeProblem({ problem: problem!, files, readFormerNames: () => Promise.resolve(new Map()) });
-  if (route.outcome !== "routed") return { ...route, added: [], isExact: false };
+  if (route.outcome !== "routed") return { note: undefined, ...route, added: [], isExact: false };
   const task = { problem: problem!, files, skill: findSkills(files).get(route.skill)!, file: route.file };
   const answer = await proposeByRules(task);
   const added = (answer.outcome === "proposed" ? answer.suggestions : []).map(async ({ edits }) =>

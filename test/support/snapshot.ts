@@ -163,16 +163,16 @@ export function request(text_hash = "words", timestamp = ago(30)) {
   return stored("requests", { by: "maintainer", text_hash, comment: null, timestamp });
 }
 
-export function proposal(given: Partial<Proposal> = {}): Proposal {
-  const answer = { outcome: "proposed", note: null, lines: null, candidates: [ID], retry_of: null } as const;
-  return KINDS.proposals.schema.parse({ text_hash: "text", wish_hash: "wish", ...answer, ...given });
+export function proposal(given: Partial<Proposal> = {}) {
+  const answer = { outcome: "proposed", note: null, lines: null, retry_of: null } as const;
+  return stored("proposals", { text_hash: "text", wish_hash: "wish", candidates: [ID], ...answer, ...given });
 }
 
 export interface EvidenceParts {
   report?: ReportParts;
   evidence?: Partial<Evidence>;
   /** Oldest first. All but the first are further tries. */
-  proposals?: Proposal[];
+  proposals?: Stored<"proposals">[];
   isStale?: boolean;
 }
 
