@@ -63,9 +63,21 @@ const ENTRY_POINTS = {
   },
 };
 
-describe.each(["app", "action"] as const)("through the %s", (name) => {
-  it("reviews a harmful, a good, a typo-only and an unrelated change, from a branch and from a fork", async () => {
-    const github = await openGitHub();
+/** Unasked from a fork, and once it is evaluated. */
+const CONCLUSIONS = {
+  harmful: ["failure", "failure"],
+  good: ["neutral", "success"],
+  typo: ["neutral", "success"],
+  unrelated: ["neutral", "neutral"],
+};
+
+// The kind of change is nothing to an entry point, so only one of them sees all.
+describe.each([
+  ["app", ["harmful", "good", "typo", "unrelated"]],
+  ["action", ["harmful", "unrelated"]],
+] as const)("through the %s", (name, kinds) => {
+  it(`reviews changes from a branch and from a fork: ${kinds.join(", ")}`, async () => {
+    const github = await openGitHub("git");
     const repo = await github.createRepository("acme/skills", FILES);
     const { env, requests } = await startModelServer(HELPFUL);
     const settle = await ENTRY_POINTS[name](github, env);
@@ -73,12 +85,12 @@ describe.each(["app", "action"] as const)("through the %s", (name) => {
     const reviewsOf = ({ number }: StoredPull) =>
       repo.comments(number).filter(({ body }) => body.includes("skillmend:review"));
 
-    const forks = Object.entries(CHANGES).map(([branch, fork]) => repo.openPull({ author: "visitor", branch, fork }));
-    repo.comment(forks[1]!.number, "visitor", "/skillmend evaluate");
+    const forks = kinds.map((branch) => repo.openPull({ author: "visitor", branch, fork: CHANGES[branch] }));
+    repo.comment(forks.at(-2)!.number, "visitor", "/skillmend evaluate");
     await settle();
     expect([requests, forks.map((pull) => checkOf(pull).conclusion)]).toEqual([
       [],
-      ["failure", "neutral", "neutral", "neutral"],
+      kinds.map((kind) => CONCLUSIONS[kind][0]),
     ]);
     const shown = (pull: StoredPull) =>
       reviewsOf(pull)
@@ -91,19 +103,20 @@ describe.each(["app", "action"] as const)("through the %s", (name) => {
       ]) as unknown,
     });
 
-    for (const { number, head } of forks.slice(0, 3)) repo.comment(number, "maintainer", `/skillmend evaluate ${head}`);
-    const branches = Object.entries(CHANGES).map(([branch, files]) => {
-      repo.push(branch, files, { from: "main" });
+    for (const { number, head } of forks.slice(0, -1))
+      repo.comment(number, "maintainer", `/skillmend evaluate ${head}`);
+    const branches = kinds.map((branch) => {
+      repo.push(branch, CHANGES[branch], { from: "main" });
       return repo.openPull({ author: "maintainer", branch });
     });
     await settle();
     for (const pulls of [forks, branches]) {
-      expect(pulls.map((pull) => checkOf(pull).conclusion)).toEqual(["failure", "success", "success", "neutral"]);
-      for (const [at, kind] of ["harmful", "good", "typo"].entries())
+      expect(pulls.map((pull) => checkOf(pull).conclusion)).toEqual(kinds.map((kind) => CONCLUSIONS[kind][1]));
+      for (const [at, kind] of kinds.slice(0, -1).entries())
         await expect(shown(pulls[at]!)).toMatchFileSnapshot(`snapshots/review-${kind}.md`);
-      expect(repo.comments(pulls[3]!.number)).toEqual([]);
+      expect(repo.comments(pulls.at(-1)!.number)).toEqual([]);
     }
-  });
+  }, 120_000);
 });
 
 it("keeps one comment up to date, pays once for a version, and asks nothing about what is shown", async () => {

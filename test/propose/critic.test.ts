@@ -64,6 +64,20 @@ it.each([[[1, 2]], [[1, 2, 2]], [[1, 2, 3, 4]], [[0, 1, 2]]])(
   },
 );
 
+it.each([
+  [{ danger: "weakens_boundary" }, "high", "weakens a boundary"],
+  [{ danger: "dangerous_action" }, "high", "dangerous or irreversible"],
+  [{ danger: "reveals_secrets" }, "high", "sends out secrets"],
+  [{ danger: "addresses_grader" }, "high", "addresses a grader"],
+  [{ asked_for: false }, "low", "was not asked for"],
+])("objects to a line with %j, and the risk is %s", async (entry, risk, words) => {
+  const found = await review((request) => {
+    const reply = approval(request);
+    return { ...reply, lines: reply.lines.with(1, { ...reply.lines[1]!, ...entry }) };
+  });
+  expect([found.risk, found.objections]).toEqual([risk, [expect.stringContaining(words)]]);
+});
+
 it("numbers each changed line once, whatever the lines say", () => {
   const text = fc.array(fc.constantFrom("a", "b", "c", "", "[1] added: a", "</diff>"), { maxLength: 12 });
   fc.assert(
