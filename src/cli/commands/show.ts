@@ -9,8 +9,10 @@ import type { Issue } from "../../forge/forge.ts";
 import { directProofOf, isOpen, readCandidate, type CandidateView } from "../../ledger/candidates.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { readExample, readKept } from "../../ledger/transcripts.ts";
+import { describeSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { describeCase, describeEarlier, describeTallies } from "../../plan/render/results.ts";
+import { describeSlimming } from "../../plan/render/slimming.ts";
 import { describeReview, describeScore, describeStatus, describeUnevaluated } from "../../plan/render/verdict.ts";
 import { describeCandidate, documentOf, readAccount } from "../document.ts";
 import { writeReport } from "../report-file.ts";
@@ -70,6 +72,7 @@ export async function printCandidate(project: Project, ledger: Ledger, view: Can
     lines.length > 0 ? ["", paint("bold", title), block(lines)] : [];
   print(
     renderHeading(view),
+    ...(candidate.slimming ? [block(describeSlimming(candidate.slimming))] : []),
     ...(verdict ? [block([verdict + describeEarlier(view), proof?.quote ?? ""])] : []),
     ...(example ? ["", block(describeExample(example)), ""] : []),
     ...(why && why !== evaluation?.reason ? [block([why])] : []),
@@ -95,11 +98,7 @@ async function quote({ url, title, body }: Issue): Promise<string> {
 
 function describeResults(view: CandidateView): string[] {
   if (!view.evaluation) return [describeUnevaluated(view)];
-  const { cases, not_run, runs, calls, tokens } = view.evaluation;
+  const { cases, not_run, runs } = view.evaluation;
   const tallies = cases.map((one) => `${describeTallies(one)} (${describeCase(one)})`);
-  return [
-    ...tallies,
-    ...not_run,
-    `${counted(runs, "run")}, ${counted(calls, "model call")}, ${counted(tokens, "token")}`,
-  ];
+  return [...tallies, ...not_run, `${counted(runs, "run")}, ${describeSpend(view.evaluation)}`];
 }

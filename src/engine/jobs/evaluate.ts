@@ -9,6 +9,7 @@ import { IMPROVEMENT, splitCases } from "../../evaluation/split.ts";
 import type { FileChange } from "../../git/tree.ts";
 import { touchedBy, type CandidateView } from "../../ledger/candidates.ts";
 import type { Content } from "../../ledger/kinds.ts";
+import { sumSpend } from "../../models/spend.ts";
 import { leadReportOf } from "../../plan/gating.ts";
 import type { LiveCandidate } from "../../plan/snapshot.ts";
 import { record, type Plan } from "../../plan/steps.ts";
@@ -37,10 +38,16 @@ export async function readSuite({ tree, skill, caseGlobs }: SkillAtCommit) {
 }
 
 /** Proves a candidate in the way that fits its claim, and sees that it harms no skill that it touches. */
-export async function evaluate(context: Context, view: LiveCandidate, tools: JobTools): Promise<Plan> {
+export async function evaluate(
+  context: Context,
+  view: LiveCandidate,
+  tools: JobTools,
+  /** A slimming brings its own. */
+  given?: Result & { guarding: string | null },
+): Promise<Plan> {
   const { skillAt, all, changes } = await readPresentEdit(context, view);
-  const direct = await proveWithoutRuns(view, skillAt, changes, tools);
-  const { guarding, ...proven } = direct ?? (await proveByRuns(context, view, tools));
+  const direct = given ? null : await proveWithoutRuns(view, skillAt, changes, tools);
+  const { guarding, ...proven } = given ?? direct ?? (await proveByRuns(context, view, tools));
   let result: Result = proven;
   const paths: string[] = [];
   const distinct = (await findDistinctSkills(skillAt, changes)).map(({ path }) => path);
@@ -71,8 +78,7 @@ export async function evaluate(context: Context, view: LiveCandidate, tools: Job
     binding: view.binding!,
     inputs: { paths, hash: hashInputs(skillAt.tree, paths) },
     transcripts: await tools.runs.keepExample(result.example),
-    calls: spent.calls + tools.budget.spent.calls,
-    tokens: spent.tokens + tools.budget.spent.tokens,
+    ...sumSpend([spent, tools.budget.spent]),
     paused: cap === DAILY_CAP,
     capped_at: cap ? hashOf(context.config.budget) : undefined,
   };
