@@ -2,22 +2,19 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { CLI, localRepository } from "../support/local.ts";
+import { CLI, FEEDBACK, localRepository, withCandidate } from "../support/local.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { HELPFUL, MIGRATION } from "../support/script.ts";
 import { NOTES, SKILLS } from "../support/skills.ts";
 
-const FEEDBACK = "# release-notes buries things\n\n## Expected\n\nList breaking changes first.\n";
-
-async function withCandidate() {
-  const local = localRepository({ "feedback.md": FEEDBACK });
-  const { id, confirm, branch } = (await local.json("run", "feedback.md")).candidates[0]!;
+async function withOpenCandidate() {
+  const { local, candidate, adopt } = await withCandidate();
   const states = async (...command: string[]) => (await local.json(...command)).candidates.map(({ state }) => state);
-  return { local, id, branch: branch!, states, adopt: () => local.cli("adopt", id, "--confirm", confirm!) };
+  return { local, id: candidate.id, branch: candidate.branch!, states, adopt };
 }
 
 it("refuses to adopt during a rebase, notices a plain revert, and keeps that edit from coming back", async () => {
-  const { local, branch, states, adopt } = await withCandidate();
+  const { local, branch, states, adopt } = await withOpenCandidate();
   local.commit({ "README.md": "Later\n" });
   expect(() => local.git("rebase", "--exec", "false", "HEAD~1")).toThrow();
   expect(await adopt()).toMatchObject({ code: 1, stderr: expect.stringContaining("rebase") as string });
@@ -33,14 +30,14 @@ it("refuses to adopt during a rebase, notices a plain revert, and keeps that edi
 });
 
 it("proposes again, with no veto, an edit whose merge history has lost", async () => {
-  const { local, states, adopt } = await withCandidate();
+  const { local, states, adopt } = await withOpenCandidate();
   await adopt();
   local.git("reset", "--hard", "HEAD~1");
   expect((await states("run")).sort()).toEqual(["open", "reverted"]);
 });
 
 it("never carries out later an adopt or a revert that failed", async () => {
-  const { local, id, states, adopt } = await withCandidate();
+  const { local, id, states, adopt } = await withOpenCandidate();
   const lock = join(local.dir, ".git/index.lock");
   const failsForGood = async (command: () => Promise<{ code: number | null }>) => {
     const head = local.git("rev-parse", "main");

@@ -2,22 +2,12 @@ import { chmodSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { viewsOf } from "../../src/ledger/views.ts";
-import { localRepository, runCli } from "../support/local.ts";
+import { FEEDBACK, localRepository, runCli, withCandidate } from "../support/local.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { GROUPING_CASES, HELPFUL } from "../support/script.ts";
 import { COMMITS, NOTES, SKILLS } from "../support/skills.ts";
 
-const FEEDBACK = "# release-notes buries things\n\n## Expected\n\nList breaking changes first.\n";
 const EDITED = `${SKILLS[NOTES]}- List breaking changes first.\n`;
-
-async function withCandidate(files: Record<string, string> = {}, env: Record<string, string> = {}) {
-  const local = localRepository(files, env);
-  local.write("feedback.md", FEEDBACK);
-  const { evidence, candidates } = await local.json("run", "feedback.md");
-  const candidate = candidates[0]!;
-  const adopt = () => local.cli("adopt", candidate.id, "--confirm", candidate.confirm!);
-  return { local, evidence, candidate, adopt };
-}
 
 describe("run", () => {
   it("makes a branch, leaves the working tree alone, and writes nothing the second time", async () => {

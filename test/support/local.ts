@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import type { documentOf } from "../../src/cli/document.ts";
@@ -31,6 +31,36 @@ export async function runCli(
 
 /** A real repository with a working tree. `files` go over the usual skills. */
 export function localRepository(files: Record<string, string | Buffer> = {}, env: Record<string, string> = {}) {
+  const local = emptyFolder(env);
+  local.git("init", "--quiet", "--template=", "--initial-branch=main");
+  appendFileSync(join(local.dir, ".git", "config"), CONFIG);
+  local.commit({ ...SKILLS, ...files });
+  return local;
+}
+
+export const FEEDBACK = "# release-notes buries things\n\n## Expected\n\nList breaking changes first.\n";
+let afterRun: { document: Document; files: [path: string, bytes: Buffer][] } | undefined;
+
+/** A repository after `skillmend run feedback.md`. The command runs once, and later tests get a copy. */
+export async function withCandidate() {
+  const local = afterRun ? emptyFolder({}) : localRepository();
+  if (afterRun) {
+    for (const file of afterRun.files) local.write(...file);
+    local.git("update-index", "--refresh");
+  } else {
+    local.write("feedback.md", FEEDBACK);
+    const document = await local.json("run", "feedback.md");
+    const paths = readdirSync(local.dir, { recursive: true, encoding: "utf8" });
+    const files = paths.filter((path) => statSync(join(local.dir, path)).isFile());
+    afterRun = { document, files: files.map((path) => [path, readFileSync(join(local.dir, path))]) };
+  }
+  const { evidence, candidates } = afterRun.document;
+  const candidate = candidates[0]!;
+  const adopt = () => local.cli("adopt", candidate.id, "--confirm", candidate.confirm!);
+  return { local, evidence, candidate, adopt };
+}
+
+function emptyFolder(env: Record<string, string>) {
   const dir = scratchFolder();
   const git = (...args: string[]) =>
     execFileSync("git", ["-C", dir, ...args], { encoding: "utf8", stdio: "pipe" }).trim();
@@ -43,9 +73,6 @@ export function localRepository(files: Record<string, string | Buffer> = {}, env
     git("add", "--", ...Object.keys(changed));
     git("commit", "--quiet", "--no-gpg-sign", "-m", "Change");
   };
-  git("init", "--quiet", "--template=", "--initial-branch=main");
-  appendFileSync(join(dir, ".git", "config"), CONFIG);
-  commit({ ...SKILLS, ...files });
   const cli = (...args: string[]) => runCli(args, { cwd: dir, env });
   /** With `--json`. It throws unless the command exits with 0. */
   const json = async <Result = Document>(...args: string[]) => {
