@@ -27,7 +27,7 @@ export interface Origin {
 const origins = new WeakMap<Files, Map<string, Promise<Origin | null>>>();
 
 /** Whether a tool writes this file, so that an edit to it would be lost. */
-export async function isGenerated(files: Files, path: string): Promise<boolean> {
+async function isGenerated(files: Files, path: string): Promise<boolean> {
   const [declared, text] = await Promise.all([readAttribute(files, path), files.has(path) ? files.read(path) : ""]);
   return declared || findBanner(linesOf(text)) !== null;
 }

@@ -6,17 +6,11 @@ import { LIST_MARKER } from "./lines.ts";
 import { findInAnyCase, isDead, linksOf, pathsIn, placesOf, type Link } from "./links.ts";
 import { isMarkdown, parseOutline, readMarkdown } from "./markdown.ts";
 import { findMeantFile } from "./meant-file.ts";
-import { checkSpecification } from "./specification.ts";
+import { checkSpecification, type Breach } from "./specification.ts";
 import { resolvePath } from "./symlinks.ts";
 
-export interface Fault {
+export interface Fault extends Breach {
   file: string;
-  /** Counted from 1. */
-  line: number;
-  severity: "error" | "warning";
-  rule: string;
-  /** Holds no line number or length, so that a fault keeps its message when the text around it changes. */
-  message: string;
 }
 
 /** What leads into a path that only shows what one could look like. */

@@ -1,10 +1,11 @@
 import { frontmatterLength, isReadable, parseFields, type Field } from "./frontmatter.ts";
 
-/** A fault of a SKILL.md's frontmatter, on a line counted from 1. */
+/** A fault of one file, on a line counted from 1. */
 export interface Breach {
   line: number;
   severity: "error" | "warning";
   rule: string;
+  /** Holds no line number or length, so that a fault keeps its message when the text around it changes. */
   message: string;
 }
 

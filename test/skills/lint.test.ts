@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 import type { Skill } from "../../src/base/files.ts";
 import { findSkills } from "../../src/skills/catalog.ts";
-import { isGenerated } from "../../src/skills/generated.ts";
+import { findOrigin } from "../../src/skills/generated.ts";
 import { compareFaults, lintSkill } from "../../src/skills/lint.ts";
 import { memoryFiles } from "../support/memory-files.ts";
 import { ENTRY, HEAD, repository, SAMPLE } from "./sample.ts";
@@ -103,6 +103,8 @@ test("two dead links that trade their files are not mended", async () => {
   expect(await mendedBy(text("good", "bad"), text("r/good", "r/bad"), paths)).toBe(2);
   expect(await mendedBy(text("good", "bad"), text("r/bad", "r/good"), paths)).toBe(0);
 });
+
+const isGenerated = async (...args: Parameters<typeof findOrigin>) => (await findOrigin(...args)) !== null;
 
 test.each([
   ["<!-- AUTO-GENERATED from SKILL.md.tmpl — do not edit directly -->", true],
