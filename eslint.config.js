@@ -13,7 +13,7 @@ const EFFECTS = [
   "MemberExpression[object.name='Math'][property.name='random']",
 ];
 const GLOBALS = ["process", "fetch", "console", "Promise", "crypto", "performance", "setTimeout", "setInterval"];
-const MODULES = "^(?!\\.|node:util$|yaml$|diff$)|/git/(?!names)|/forge/(local|github/(?!conventions))|/models/";
+const MODULES = "^(?!\\.|node:util$|yaml$)|/git/(?!names)|/forge/(local|github/(?!conventions))|/models/";
 
 const pureRules = {
   files: ["src/plan/**"],

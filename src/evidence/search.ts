@@ -1,6 +1,7 @@
 import type { Files, Skill } from "../base/files.ts";
 import type { Problem } from "./problem.ts";
 import { readDescription } from "../skills/frontmatter.ts";
+import { isDocument } from "../skills/markdown.ts";
 import { wordsOf } from "../base/text/words.ts";
 import { parseBlocks } from "./blocks.ts";
 import { QUOTED } from "./quotations.ts";
@@ -33,7 +34,7 @@ const pages = new WeakMap<Files, Map<string, Promise<Page>>>();
 export function readPages(files: Files, skill: Skill): Promise<Page[]> {
   const known = pages.get(files) ?? new Map<string, Promise<Page>>();
   pages.set(files, known);
-  const paths = skill.files.filter((path) => path === skill.entry || (isMarkdown(path) && !files.isSymlink(path)));
+  const paths = skill.files.filter((path) => path === skill.entry || (isDocument(path) && !files.isSymlink(path)));
   return Promise.all(
     paths.map((path) => {
       const page = known.get(path) ?? files.read(path).then((text) => pageOf(skill, path, text));
@@ -42,10 +43,6 @@ export function readPages(files: Files, skill: Skill): Promise<Page[]> {
       return page;
     }),
   );
-}
-
-export function isMarkdown(path: string): boolean {
-  return /\.(?:mdx?|markdown)$/i.test(path);
 }
 
 function pageOf(skill: Skill, path: string, text: string): Page {

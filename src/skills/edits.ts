@@ -6,7 +6,7 @@ import { LIMITS } from "../base/limits.ts";
 import { isMainlyChinese } from "../base/text/words.ts";
 import { badEdit, locateText, sectionsOf, titleOf } from "./anchors.ts";
 import { findSkills, skillHolding } from "./catalog.ts";
-import { restoreLineEnds, usualLineEnd } from "./line-diff.ts";
+import { restoreLineEnds, usualLineEnd } from "./line-ends.ts";
 import { plainOf } from "./lines.ts";
 import { linksOf, pathBetween } from "./links.ts";
 import { isMarkdown, parseOutline, readMarkdown } from "./markdown.ts";

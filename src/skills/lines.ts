@@ -29,13 +29,3 @@ export function trimBlankLines(lines: readonly string[]): string[] {
     lines.findLastIndex((line) => !isBlank(line)) + 1,
   );
 }
-
-/** How many lines two versions share at the start, and how many of the rest at the end. */
-export function sharedEnds(before: readonly string[], after: readonly string[]): { head: number; tail: number } {
-  const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  let tail = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return { head, tail };
-}

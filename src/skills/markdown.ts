@@ -46,6 +46,11 @@ export function isMarkdown(path: string): boolean {
   return /\.(?:md|markdown)$/i.test(path);
 }
 
+/** MDX is read as Markdown is, but it can run code, so it is edited as a script is. */
+export function isDocument(path: string): boolean {
+  return isMarkdown(path) || /\.mdx$/i.test(path);
+}
+
 /** Refuses a file that could not be written back byte for byte, or whose text is kept elsewhere. */
 export async function readMarkdown(files: Files, path: string): Promise<string> {
   const bytes = await files.readBytes(path);
