@@ -55,7 +55,7 @@ function draftSchema(time_slot: z.ZodType<string>) {
 }
 type Draft = z.infer<ReturnType<typeof draftSchema>> & { total_max_turns?: number };
 
-export function draftPlan(model: Model, request: TrialRequest, skillText: string): Promise<TrialPlan> {
+function draftPlan(model: Model, request: TrialRequest, skillText: string): Promise<TrialPlan> {
   const slots = divideWindow(request.time_window_hours);
   return ask(model, {
     role: "planner",

@@ -154,19 +154,22 @@ describe("an evaluation that cannot finish", () => {
 });
 
 describe("a receipt", () => {
-  it.each([
-    ["the skill", { [NOTES]: SKILLS[NOTES]!.replace("# Release notes", "# Release notes\n\nBe brief.") }],
-    ["the cases", GROUPING_CASES],
-    ["the policy", { ".github/skillmend.yml": "gate:\n  maxChangedLines: 50\n" }],
-  ])("is void once %s changed", async (_, files) => {
+  it("is void once the skill, the cases or the policy changed", async () => {
+    const changes = {
+      skill: { [NOTES]: SKILLS[NOTES]!.replace("# Release notes", "# Release notes\n\nBe brief.") },
+      cases: GROUPING_CASES,
+      policy: { ".github/skillmend.yml": "gate:\n  maxChangedLines: 50\n" },
+    };
     const { scene, repo } = await reported();
     await scene.settle();
-    repo.push("main", files);
-    await reconcile(scene.project);
-    expect(scene.check(repo.pulls[0]!.number)).toBe("pending");
-    expect(repo.pulls[0]?.labels).toContain("gate:keep");
-    await scene.settle();
-    expect(scene.check(repo.pulls[0]!.number)).toBe("success");
+    for (const [what, files] of Object.entries(changes)) {
+      repo.push("main", files);
+      await reconcile(scene.project);
+      expect(scene.check(repo.pulls[0]!.number), what).toBe("pending");
+      expect(repo.pulls[0]?.labels, what).toContain("gate:keep");
+      await scene.settle();
+      expect(scene.check(repo.pulls[0]!.number), what).toBe("success");
+    }
   });
 
   it.each([

@@ -75,13 +75,9 @@ describe("reverting", () => {
     return { scene, repo: scene.repo, pull };
   }
 
-  it("records a merge past a waiting gate as such", async () => {
-    const { scene } = await adopted();
-    expect((await scene.views())[0]?.state.merge?.bypassed_gate).toBe(true);
-  });
-
-  it("reports a conflict, and forces nothing", async () => {
+  it("records a merge past a waiting gate as such, reports a conflict, and forces nothing", async () => {
     const { scene, repo, pull } = await adopted();
+    expect((await scene.views())[0]?.state.merge?.bypassed_gate).toBe(true);
     repo.push("main", { [NOTES]: repo.readFile("main", NOTES)!.replace("changes first", "changes at the top") });
     repo.comment(pull, "maintainer", "/skillmend revert");
     await scene.settle();

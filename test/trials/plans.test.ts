@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { renderRequest } from "../../src/trials/render/plan.ts";
 import { parseRequest } from "../../src/trials/form.ts";
 import { decideTurns, scheduleOf } from "../../src/trials/schedule.ts";
 import { planFileSchema } from "../../src/trials/plan-file.ts";
 import { parseYaml } from "../../src/base/yaml.ts";
-import { draftPlan } from "../../src/trials/planner.ts";
+import { writePlan } from "../../src/trials/planner.ts";
 import { memoryFiles } from "../support/memory-files.ts";
 import { scriptedModel, textOf } from "../support/scripted-model.ts";
 import { SKILLS } from "../support/skills.ts";
@@ -85,7 +85,7 @@ describe("a plan", () => {
   it("goes back to a planner that heaps every session into one slot", async () => {
     const heaped = { ...DRAFT, time_distribution: [{ time_slot: "0-2h", sessions: 3, scenario: "All." }] };
     const model = scriptedModel({ planner: ({ messages }) => (messages.length === 1 ? heaped : DRAFT) });
-    expect(await draftPlan(model, planFile(), "A skill.")).toEqual(planFile().plan);
+    expect(parse(await writePlan(model, memoryFiles(SKILLS), planFile()))).toEqual(planFile());
     expect(textOf(model.requests[1]!)).toContain("every session is in one slot");
   });
 });
