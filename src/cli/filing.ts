@@ -17,11 +17,29 @@ export interface Text {
   text: string;
 }
 
+/** A harvested report has no file, so `run` and `withdraw` know it by a source that starts with this. */
+export const HARVESTED = "harvest:";
+
+export function isHarvested(source: string): boolean {
+  return source.startsWith(HARVESTED);
+}
+
+export async function findHarvested({ forge }: Project, sources: string[]): Promise<Issue[]> {
+  const open = sources.length > 0 ? (await forge.readOverview()).issues : [];
+  return [...new Set(sources)].map((source) => {
+    const issue = open.find(({ url }) => url === source);
+    if (issue) return issue;
+    throw new SkillmendError("no_report", `No open report is named ${source}.`, '"skillmend status" lists them.');
+  });
+}
+
 /** Feedback as issues. Every text is checked before any is recorded, and redacted before it is written anywhere. */
 export async function draftIssues(project: Project, folder: string, texts: Text[], reporter: string) {
   if (texts.length === 0) return [];
   const cleaned = await Promise.all(texts.map((text) => clean(project, text)));
-  if (!project.hosted) await refuseUncommitted(project, folder, cleaned);
+  // A harvested report is on a skill of the default branch, whatever words its summary has.
+  const typed = cleaned.filter(({ source }) => !isHarvested(source));
+  if (!project.hosted && typed.length > 0) await refuseUncommitted(project, folder, typed);
   // Its marker makes it feedback. Only GitHub needs a title, and people to see a label.
   const label = project.hosted ? (await readConfig((await readFacts(project)).tree)).feedback.label : null;
   const marker = recordedMarker(await redact(reporter));
