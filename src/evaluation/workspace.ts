@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { structuredPatch } from "diff";
 import { SkillmendError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { patchOf } from "../base/text/diff.ts";
 import type { WorkspaceChange } from "./run-record.ts";
 import { SKILL_FOLDERS } from "./agents/agent.ts";
 import type { Case } from "./cases/case.ts";
@@ -87,8 +87,6 @@ function diffSnapshots(before: FileStates, after: FileStates): WorkspaceChange[]
 function diffFile(before: Buffer | null = Buffer.alloc(0), after: Buffer | null = Buffer.alloc(0)): string {
   if (!before || !after || !isUtf8(before) || !isUtf8(after)) return "(not text, or too large to show)";
   const added = () => String(after).replace(/\n$/, "").replace(/^/gm, "+");
-  const patch =
-    before.length > 0 &&
-    structuredPatch("", "", String(before), String(after), "", "", { context: 2, maxEditLength: 1000 });
-  return shorten(patch ? patch.hunks.map(({ lines }) => lines.join("\n")).join("\n@@\n") : added(), DIFF_CHARACTERS);
+  const patch = before.length > 0 && patchOf(String(before), String(after), 2);
+  return shorten(patch ? patch.map(({ lines }) => lines.join("\n")).join("\n@@\n") : added(), DIFF_CHARACTERS);
 }

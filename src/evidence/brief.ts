@@ -4,8 +4,9 @@ import type { Problem } from "./problem.ts";
 import { listed } from "../base/text/markdown.ts";
 import { wordsOf } from "../base/text/words.ts";
 import { linesOf } from "../skills/lines.ts";
+import { isDocument } from "../skills/markdown.ts";
 import { ABOUT_TRIGGERING } from "./pick-file.ts";
-import { bagOf, isMarkdown, plainOf, queryOf, scoreBags } from "./search.ts";
+import { bagOf, plainOf, queryOf, scoreBags } from "./search.ts";
 
 export interface BriefInput {
   problem: Problem;
@@ -62,7 +63,7 @@ export function isAboutTriggering({ summary, kind }: Problem): boolean {
 /** Lines by their fit to the report. One that it quotes or numbers comes first. */
 export async function findLikelyLines({ problem, files, skill, file }: BriefInput): Promise<Place[]> {
   const paths = [...new Set([file, ...skill.files])].filter(
-    (path) => isMarkdown(path) && files.has(path) && !files.isSymlink(path),
+    (path) => isDocument(path) && files.has(path) && !files.isSymlink(path),
   );
   const pages = paths.map(async (path) =>
     linesOf(await files.read(path)).map((text, index) => ({ file: path, line: index + 1, text })),

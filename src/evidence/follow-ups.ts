@@ -1,5 +1,6 @@
 import type { Problem } from "./problem.ts";
 import { wordsOf } from "../base/text/words.ts";
+import { isDocument } from "../skills/markdown.ts";
 import { findChanges } from "./changes.ts";
 import { parseKind, parseSeverity } from "./classify.ts";
 import { answerOf, hintOf, parseSections } from "./sections.ts";
@@ -16,7 +17,7 @@ export function applyFollowUp(problems: Problem[], followUp: string): Problem[] 
   const sections = parseSections(text);
   const name = BARE_NAME.exec(text)?.[1];
   const skill = hintOf(sections, "skill") ?? (name && !SMALL_TALK.test(name) ? name : null);
-  const file = hintOf(sections, "file") ?? (name && /\.md$/i.test(name) ? name : null);
+  const file = hintOf(sections, "file") ?? (name && isDocument(name) ? name : null);
   const changes = findChanges(sections);
   const [expected, observed] = [answerOf(sections, "expected"), answerOf(sections, "observed")];
   const kind = parseKind(answerOf(sections, "kind"));

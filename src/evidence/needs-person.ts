@@ -1,8 +1,8 @@
 import type { Files, Skill } from "../base/files.ts";
 import type { Problem } from "./problem.ts";
 import { folderOf } from "../skills/catalog.ts";
+import { isDocument } from "../skills/markdown.ts";
 import { filesNamedIn } from "./pick-file.ts";
-import { isMarkdown } from "./search.ts";
 
 const SCRIPT = /^\S+\.(?:sh|py|[cm]?[jt]s|rb|ps1)$/;
 /** What a title opens with, after any name of a skill. */
@@ -22,7 +22,7 @@ export function findWorkForPerson(
   skill: Skill,
   { summary, expected, fileHint, changes }: Problem,
 ): { file: string | null; note: string } | null {
-  const code = skill.files.filter((path) => !isMarkdown(path));
+  const code = skill.files.filter((path) => !isDocument(path));
   const subject = changes.length === 0 && expected === null ? SUBJECT.exec(summary)?.[1] : null;
   const given = changes.some(({ file }) => file)
     ? changes.flatMap(({ file }) => file ?? [])

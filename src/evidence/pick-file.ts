@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Files, Skill } from "../base/files.ts";
 import type { Problem } from "./problem.ts";
-import { isMarkdown, plainOf, queryOf, readPages, scoreBags, scorePages } from "./search.ts";
+import { isDocument } from "../skills/markdown.ts";
+import { plainOf, queryOf, readPages, scoreBags, scorePages } from "./search.ts";
 
 export const ABOUT_TRIGGERING = /\b(?:trigger|activat|frontmatter|description|fires?\b|kick(?:s|ed) in)|触发/i;
 /** The entry is read on every use, so a reference has to fit clearly better to be blamed instead. */
@@ -10,7 +11,7 @@ const REFERENCE_LEAD = 1.5;
 /** The smallest Markdown file of a skill that is responsible for a problem. It reads that skill alone. */
 export async function pickFile(files: Files, skill: Skill, problem: Problem): Promise<string> {
   const { fileHint, skillHint, changes, summary, text } = problem;
-  const documents = skill.files.filter(isMarkdown);
+  const documents = skill.files.filter(isDocument);
   if (documents.length <= 1) return skill.entry;
   const [given] = filesNamedIn([...changes.map(({ file }) => file), fileHint, skillHint].join("\n"), documents);
   if (given) return given;

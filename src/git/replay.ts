@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { diffArrays } from "diff";
+import { diffLines } from "../base/text/diff.ts";
 import type { FileChange, Tree } from "./tree.ts";
 
 export type Replay = { changes: FileChange[] } | { conflict: string };
@@ -36,7 +36,7 @@ function isSame(one: Buffer | null, other: Buffer | null): boolean {
 }
 
 /** Replaces the base's lines `from` up to `to`. */
-interface Hunk {
+interface Replacement {
   from: number;
   to: number;
   lines: string[];
@@ -45,10 +45,9 @@ interface Hunk {
 function mergeLines(base: Buffer | null, ours: Buffer | null, theirs: Buffer | null, likeGit: boolean) {
   if (!base || !ours || !theirs || base.includes(0)) return undefined;
   const lines = linesOf(base);
-  const [ourHunks, theirHunks] = [findHunks(lines, linesOf(ours)), findHunks(lines, linesOf(theirs))];
-  if (!ourHunks || !theirHunks) return undefined;
+  const [ourHunks, theirHunks] = [findReplacements(lines, linesOf(ours)), findReplacements(lines, linesOf(theirs))];
   const covers = likeGit ? isDeepStrictEqual : holds;
-  const isMade = (hunk: Hunk) =>
+  const isMade = (hunk: Replacement) =>
     theirHunks.some(({ from, to, lines }) => from === hunk.from && to === hunk.to && covers(lines, hunk.lines));
   const hunks = [...theirHunks, ...ourHunks.filter((hunk) => !isMade(hunk))];
   const merged: string[][] = [];
@@ -72,18 +71,10 @@ function linesOf(content: Buffer): string[] {
   return content.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-function findHunks(base: string[], changed: string[]): Hunk[] | undefined {
-  const parts = diffArrays(base, changed, { maxEditLength: MAX_EDIT_LENGTH });
-  if (!parts) return undefined;
-  const hunks: Hunk[] = [];
-  let position = 0;
-  let open: Hunk | null = null;
-  for (const { added, removed, value } of parts) {
-    if (!added && !removed) open = null;
-    else if (!open) hunks.push((open = { from: position, to: position, lines: [] }));
-    if (!added) position += value.length;
-    if (open) open.to = position;
-    if (open && added) open.lines = value;
-  }
-  return hunks;
+function findReplacements(base: string[], changed: string[]): Replacement[] {
+  return diffLines(base, changed, MAX_EDIT_LENGTH).map(({ before, removed, after, added }) => ({
+    from: before,
+    to: before + removed,
+    lines: changed.slice(after, after + added),
+  }));
 }

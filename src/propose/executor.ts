@@ -4,7 +4,7 @@ import type { FileChange } from "../git/tree.ts";
 import type { Edit } from "../skills/edit.ts";
 import { applyEdits, type Format } from "../skills/edits.ts";
 import { findOrigin } from "../skills/generated.ts";
-import { restoreLineEnds } from "../skills/line-diff.ts";
+import { restoreLineEnds } from "../skills/line-ends.ts";
 import { plainOf } from "../skills/lines.ts";
 import { isMarkdown, readMarkdown } from "../skills/markdown.ts";
 import { resolvePath } from "../skills/symlinks.ts";

@@ -6,7 +6,7 @@ import { findSkills, skillHolding } from "../skills/catalog.ts";
 import type { Edit } from "../skills/edit.ts";
 import { applyEdits, isTextAnchored } from "../skills/edits.ts";
 import { findOrigin } from "../skills/generated.ts";
-import { restoreLineEnds } from "../skills/line-diff.ts";
+import { restoreLineEnds } from "../skills/line-ends.ts";
 import { plainOf } from "../skills/lines.ts";
 import { isMarkdown } from "../skills/markdown.ts";
 import type { SkillAtCommit } from "./skill-at-commit.ts";

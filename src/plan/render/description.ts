@@ -1,6 +1,6 @@
-import { diffArrays } from "diff";
 import { idOf } from "../../base/ids.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { diffLines } from "../../base/text/diff.ts";
 import { folded } from "../../base/text/markdown.ts";
 import { marker, markerOf } from "../../forge/markers.ts";
 
@@ -32,12 +32,9 @@ export function updateDescription(present: string, own: string): string {
 }
 
 function findOthers(lines: string[], ownHashes: string[]): string {
-  let position = 0;
-  const passages = diffArrays(ownHashes, lines.map(hashOfLine)).flatMap(({ added, removed, count }) => {
-    const passage = removed ? [] : lines.slice(position, (position += count));
-    return (added && withoutBlankEnds(passage.join("\n"))) || [];
-  });
-  return passages.join("\n\n");
+  return diffLines(ownHashes, lines.map(hashOfLine), Infinity)
+    .flatMap(({ after, added }) => withoutBlankEnds(lines.slice(after, after + added).join("\n")) || [])
+    .join("\n\n");
 }
 
 function withoutBlankEnds(text: string): string {

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { uniqueBy } from "../../base/collections.ts";
 import type { DirectProof } from "../../ledger/records/candidate.ts";
-import { restoreLineEnds, type Hunk } from "../../skills/line-diff.ts";
+import type { Hunk } from "../../base/text/diff.ts";
+import { restoreLineEnds } from "../../skills/line-ends.ts";
 import { isProse, type EditToProve, type FileDiff } from "./edit.ts";
 import { QUOTE_CHARACTERS } from "./result.ts";
 import type { Outcome, Run } from "./run-command.ts";

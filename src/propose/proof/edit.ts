@@ -1,6 +1,7 @@
 import type { Skill } from "../../base/files.ts";
 import type { FileChange, Tree } from "../../git/tree.ts";
 import { compareFaults, type Fault } from "../../skills/lint.ts";
+import { isDocument } from "../../skills/markdown.ts";
 import { diffOf, type Diff } from "../review/risk.ts";
 import type { SkillAtCommit } from "../skill-at-commit.ts";
 import { isRepeatedByOutput, readTouched, type SkillChange } from "../touched.ts";
@@ -41,7 +42,7 @@ export async function readEditToProve(
 
 /** Text that an agent reads, as against a program. */
 export function isProse({ kind, path }: SkillChange): boolean {
-  return kind === "markdown" || (kind === "script" && /\.mdx$/i.test(path));
+  return kind === "markdown" || (kind === "script" && isDocument(path));
 }
 
 /** Whether an offset in a line of prose lies between backticks. */

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { wordsOf } from "../../base/text/words.ts";
 import type { DirectProof } from "../../ledger/records/candidate.ts";
 import { isBlank, linesOf } from "../../skills/lines.ts";
-import { isMarkdown } from "../../skills/markdown.ts";
+import { isDocument } from "../../skills/markdown.ts";
 import type { EditToProve } from "./edit.ts";
 import { placesOf } from "./rename.ts";
 import type { Run } from "./run-command.ts";
@@ -36,9 +36,7 @@ export async function proveFact(edit: EditToProve, given: string | null, run: Ru
   if (repeated) return unchecked(`The command itself holds "${repeated}", so its output would prove nothing.`);
 
   // Without the Markdown, so that the skill cannot be its own source. Many tools print their help and then fail.
-  const { output, obstacle } = await run(command, (path) =>
-    isMarkdown(path) || /\.mdx$/i.test(path) ? null : undefined,
-  );
+  const { output, obstacle } = await run(command, (path) => (isDocument(path) ? null : undefined));
   if (obstacle) return unchecked(obstacle);
   const lines = linesOf(output).filter((line) => !isBlank(line));
   const quoted = new Set<string>();

@@ -4,7 +4,7 @@ import type { Skill, TextChange } from "../../base/files.ts";
 import { isInstructionFile } from "../../skills/catalog.ts";
 import { categorySchema, riskSchema, type Category, type Risk } from "../../skills/edit.ts";
 import { frontmatterLength, parseFields, readDescription } from "../../skills/frontmatter.ts";
-import { diffLines, type Hunk } from "../../skills/line-diff.ts";
+import { diffLines, type Hunk } from "../../base/text/diff.ts";
 import { isBlank, linesOf } from "../../skills/lines.ts";
 import { decodePath, linksIn, type Link } from "../../skills/links.ts";
 import type { Fault } from "../../skills/lint.ts";

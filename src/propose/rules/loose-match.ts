@@ -1,4 +1,5 @@
-import { indentOf, isBlank, sharedEnds, trimBlankLines } from "../../skills/lines.ts";
+import { sharedEnds } from "../../base/text/diff.ts";
+import { indentOf, isBlank, trimBlankLines } from "../../skills/lines.ts";
 
 export interface Range {
   start: number;

@@ -8,7 +8,7 @@ import { folderOf, isInstructionFile } from "../../skills/catalog.ts";
 import { frontmatterLength, parseFields, quoteBrokenFields } from "../../skills/frontmatter.ts";
 import { isDead, linksOf, pathBetween, pathsIn, retarget } from "../../skills/links.ts";
 import { targetOf } from "../../skills/lint.ts";
-import { parseOutline } from "../../skills/markdown.ts";
+import { isMarkdown, parseOutline } from "../../skills/markdown.ts";
 import { findMeantFile } from "../../skills/meant-file.ts";
 import { checkSpecification } from "../../skills/specification.ts";
 import { resolvePath } from "../../skills/symlinks.ts";
@@ -173,7 +173,7 @@ export async function findSound(task: RuleInput): Promise<Finding[]> {
     if (link && !(await isDead(files, skill, path, link))) return [alreadyFixed(path, link.line, link.line + 1)];
   }
   const cited = names.filter(
-    (name) => name.endsWith(".md") && !skill.files.some((path) => path.toLowerCase().endsWith(`/${name}`)),
+    (name) => isMarkdown(name) && !skill.files.some((path) => path.toLowerCase().endsWith(`/${name}`)),
   );
   const isGone =
     isOfFile && cited.length > 0 && !pages.some(({ text }) => cited.some((name) => text.toLowerCase().includes(name)));

@@ -5,7 +5,7 @@ import type { FileChange } from "../../git/tree.ts";
 import type { Cut } from "../../ledger/records/slimming.ts";
 import { isInstructionFile } from "../../skills/catalog.ts";
 import { findOrigin } from "../../skills/generated.ts";
-import { restoreLineEnds, usualLineEnd } from "../../skills/line-diff.ts";
+import { restoreLineEnds, usualLineEnd } from "../../skills/line-ends.ts";
 import { isBlank } from "../../skills/lines.ts";
 import { parseOutline, readMarkdown, type Outline } from "../../skills/markdown.ts";
 import { resolvePath } from "../../skills/symlinks.ts";
