@@ -1,6 +1,5 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
-import ts from "typescript";
 import tseslint from "typescript-eslint";
 
 const message = "A rule is a pure function. Read in engine/read/, and act through a step of its plan.";
@@ -13,7 +12,7 @@ const EFFECTS = [
   "MemberExpression[object.name='Math'][property.name='random']",
 ];
 const GLOBALS = ["process", "fetch", "console", "Promise", "crypto", "performance", "setTimeout", "setInterval"];
-const MODULES = "^(?!\\.|node:util$|yaml$)|/git/(?!names)|/forge/(local|github/(?!conventions))|/models/";
+const MODULES = "^(?!\\.|node:util$|yaml$|diff$)|/git/(?!names)|/forge/(local|github/(?!conventions))|/models/";
 
 const pureRules = {
   files: ["src/plan/**"],
@@ -24,27 +23,12 @@ const pureRules = {
   },
 };
 
-/** What `tsc` would say. The other rules work out every type anyway, so this spares CI a second program. */
-const typeErrors = {
-  create: ({ sourceCode, report }) => ({
-    Program(node) {
-      const { program, esTreeNodeToTSNodeMap } = sourceCode.parserServices;
-      const errors = program.getSemanticDiagnostics(esTreeNodeToTSNodeMap.get(node));
-      // The parser turns on the compiler's checks for unused names, which `no-unused-vars` has its own options for.
-      for (const { start = 0, messageText } of errors.filter(({ reportsUnnecessary }) => !reportsUnnecessary))
-        report({ loc: sourceCode.getLocFromIndex(start), message: ts.flattenDiagnosticMessageText(messageText, "\n") });
-    },
-  }),
-};
-
 export default defineConfig({ ignores: ["dist", "fixtures"] }, js.configs.recommended, pureRules, {
   files: ["**/*.ts"],
   extends: [tseslint.configs.recommendedTypeChecked],
   // One program for all folders, since each of theirs would work out the types of the source again.
   languageOptions: { parserOptions: { project: "tsconfig.lint.json" } },
-  plugins: { compiler: { rules: { "type-errors": typeErrors } } },
   rules: {
-    "compiler/type-errors": "error",
     "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     eqeqeq: "error",

@@ -8,7 +8,7 @@ import { seededRandom, type Rates } from "../gate-worlds.ts";
 import { git, scratch } from "../measure.ts";
 import { generateSkill } from "./skills.ts";
 
-export const FIELDS = "skills/release-notes/references/fields.md";
+const FIELDS = "skills/release-notes/references/fields.md";
 const TYPES = ["normal", "boundary", "normal", "neighbor", "normal"];
 
 export interface Suite {

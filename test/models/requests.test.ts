@@ -260,7 +260,7 @@ describe("time", () => {
 });
 
 describe("caching", () => {
-  const long = { ...request, system: "Follow this. ".repeat(400) };
+  const long = { ...request, role: "agent" as const, system: "Follow this. ".repeat(400) };
 
   it("asks Anthropic to keep the system prompt, and the conversation only where it may go on", async () => {
     const { model, sent } = await serve("anthropic", [ANSWER.anthropic, ANSWER.anthropic]);
@@ -298,6 +298,14 @@ describe("caching", () => {
     expect(spent).toEqual({ calls: 1, tokens: 1000, cached: 900 });
   });
 
+  it("does not wait long for a first request that hangs", async () => {
+    vi.useFakeTimers();
+    const [warmUp, send] = [new WarmUp(), vi.fn(() => new Promise(() => undefined))];
+    for (const given of [long, long]) void warmUp.run(given, send);
+    await vi.advanceTimersByTimeAsync(10_000);
+    expect(send).toHaveBeenCalledTimes(2);
+  });
+
   it("holds requests with one long prefix until the first has ended, however it ends, and no others", async () => {
     vi.useFakeTimers();
     const [warmUp, started] = [new WarmUp(), [] as string[]];
@@ -308,10 +316,16 @@ describe("caching", () => {
           return new Promise((_, fail) => setTimeout(fail, 1000, new Error("down")));
         })
         .catch(() => null);
-    const others = { second: long, third: long, other: { ...long, tools }, short: request, shortToo: request };
+    const others = {
+      second: long,
+      third: long,
+      other: { ...long, tools },
+      short: { ...long, system: "" },
+      proposer: { ...long, role: request.role },
+    };
     for (const [name, given] of Object.entries({ first: long, ...others })) void send(name, given);
     await vi.advanceTimersByTimeAsync(999);
-    expect(started.splice(0)).toEqual(["first", "other", "short", "shortToo"]);
+    expect(started.splice(0)).toEqual(["first", "other", "short", "proposer"]);
     await vi.advanceTimersByTimeAsync(1);
     expect(started.splice(0)).toEqual(["second", "third"]);
 

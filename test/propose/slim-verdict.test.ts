@@ -22,7 +22,7 @@ it("passes a harmless cut on a noisy suite", () => {
   expect(measureSlimming(SLIMMING_WORLDS[0]!, NOISY, 1, 100).first).toBeGreaterThanOrEqual(0.85);
 });
 
-it.each(SLIMMING_WORLDS.filter(({ fallsTo, withinMargin }) => fallsTo && !withinMargin))(
+it.each(SLIMMING_WORLDS.filter(({ fallsTo, withinMargin, elsewhere }) => fallsTo && !withinMargin && !elsewhere))(
   "puts a cut back where $name, and passes the others",
   (world) => {
     const { first, rest } = measureSlimming(world, { ...NOISY, suite: "mature" }, 1, 100);
@@ -30,3 +30,8 @@ it.each(SLIMMING_WORLDS.filter(({ fallsTo, withinMargin }) => fallsTo && !within
     expect(rest).toBeGreaterThanOrEqual(0.85);
   },
 );
+
+it("does not pass a slimming that breaks a case of no cut", () => {
+  const world = SLIMMING_WORLDS.find(({ elsewhere }) => elsewhere)!;
+  expect(measureSlimming(world, NOISY, 1, 200).first).toBeLessThanOrEqual(0.05);
+});
