@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { drive } from "../../src/engine/drive.ts";
 import { reconcile } from "../../src/engine/pass.ts";
+import { readSpend } from "../../src/engine/read/details.ts";
 import { commandAgent } from "../evaluation/support.ts";
 import { scratchFolder, startScene } from "../support/scene.ts";
 import { GROUPING_CASES, HELPFUL, MIGRATION, RULE, proposal } from "../support/script.ts";
@@ -277,7 +278,7 @@ describe("spend", () => {
     scene.repo.settings.refusedBranches = /^skillmend\//;
     const report = scene.report(MIGRATION);
     await scene.settle();
-    expect([model.requests.length, scene.said(report)]).toEqual([2, [expect.stringContaining("skillmend/\\*")]]);
+    expect([model.requests.length, scene.said(report)]).toEqual([4, [expect.stringContaining("skillmend/\\*")]]);
     for (let hour = 0; hour < 3; hour++) {
       scene.advance(2 * 3600);
       await drive(scene.project, {});
@@ -291,13 +292,15 @@ describe("spend", () => {
     scene.report(MIGRATION);
     await reconcile(scene.project);
     scene.repo.settings.refusedBranches = /^skillmend/;
-    for (let pass = 0; pass < 2; pass++)
-      await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "push_refused" });
+    await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "push_refused" });
+    const paid = model.requests.length;
+    await expect(drive(scene.project, {})).rejects.toMatchObject({ code: "push_refused" });
     // As the Action does, with nothing on its disk.
     await expect(drive(scene.open(), {})).rejects.toMatchObject({ code: "push_refused" });
-    expect(model.requests).toHaveLength(2);
+    expect(model.requests).toHaveLength(paid);
     scene.repo.settings.refusedBranches = undefined;
-    const { ledger } = await drive(scene.project, {}, ({ kind }) => kind === "propose");
-    expect((await ledger.all("spend", "2027-03-01")).flatMap(({ calls }) => calls || [])).toEqual([2, 2]);
+    const { ledger } = await drive(scene.project, {});
+    expect((await readSpend(ledger, "2027-03-01")).calls).toBe(paid);
+    expect([model.requests.length, scene.repo.pulls[0]?.labels.at(-1)]).toEqual([paid, "eval:passed"]);
   });
 });
