@@ -3,6 +3,7 @@
 import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { figure } from "./markdown.ts";
 import { git, timed } from "./measure.ts";
+import { candidates } from "./rows/candidates.ts";
 import { COST_ROWS } from "./rows/cost.ts";
 import { features } from "./rows/features.ts";
 import { harvest } from "./rows/harvest.ts";
@@ -14,7 +15,21 @@ import { startup } from "./rows/startup.ts";
 import { ten } from "./rows/ten.ts";
 import { webhooks } from "./rows/webhooks.ts";
 
-const ROWS = new Map(Object.entries({ ten, startup, requests, webhooks, ledger, routing, harvest, features, ...COST_ROWS, peers }));
+const ROWS = new Map(
+  Object.entries({
+    ten,
+    startup,
+    requests,
+    webhooks,
+    ledger,
+    candidates,
+    routing,
+    harvest,
+    features,
+    ...COST_ROWS,
+    peers,
+  }),
+);
 
 const names = process.argv.slice(2);
 const unknown = names.find((name) => !ROWS.has(name));

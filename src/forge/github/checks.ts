@@ -1,5 +1,5 @@
+import { LRUCache } from "lru-cache";
 import * as z from "zod";
-import { Lru } from "../../git/lru.ts";
 import { CHECK_NAME, CONCLUSIONS, type Check, type CheckState } from "../forge.ts";
 import type { Api } from "./api.ts";
 import { nullOn } from "./failures.ts";
@@ -45,7 +45,8 @@ export const CombinedStatusReply = z.object({ statuses: StatusesReply }).transfo
 
 /** The gate's check on each commit, as a check run or a commit status. */
 export class Checks {
-  private readonly known = new Lru<Known>(REMEMBERED_COMMITS);
+  /** With `max`, it would take all its memory at once, for each repository. */
+  private readonly known = new LRUCache<string, Known>({ maxSize: REMEMBERED_COMMITS, sizeCalculation: () => 1 });
 
   constructor(
     private readonly api: Api,
@@ -73,6 +74,10 @@ export class Checks {
       await this.writeStatus(commit, state);
       this.known.set(commit, { state });
     }
+  }
+
+  remember(commit: string, state: CheckState): void {
+    this.known.set(commit, { state });
   }
 
   forget(commit: string): void {
@@ -123,7 +128,7 @@ export class Checks {
   private async writeStatus(sha: string, { conclusion, title }: CheckState): Promise<void> {
     const state = NEAREST_STATUS[conclusion] ?? conclusion;
     const link = state !== conclusion && {
-      target_url: `${(await this.api.readRepository()).url}/commit/${sha}#${conclusion}`,
+      target_url: `${await this.api.readUrl()}/commit/${sha}#${conclusion}`,
     };
     // GitHub refuses characters above U+FFFF here.
     const description = title.replace(/[\u{10000}-\u{10FFFF}]/gu, "\uFFFD");
