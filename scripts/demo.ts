@@ -67,7 +67,7 @@ async function openShell(): Promise<void> {
   mkdirSync(bin);
   symlinkSync(cli, join(bin, "skillmend"));
   console.log(`
-This shell has skillmend and that model, until you type exit. Try:
+This shell has skillmend and that model, until you type exit. The model knows only this walk:
 
   skillmend test
   echo '- Use a new branch.' >> ${SKILL}
