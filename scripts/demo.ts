@@ -20,7 +20,7 @@ const folder = join(scratch, "example");
 const withoutModel = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith("SKILLMEND_") || name === "SKILLMEND_SANDBOX"),
 );
-const withModel = { ...withoutModel, ...(await startModelServer(DEMO_MODEL)).env };
+const withModel: NodeJS.ProcessEnv = { ...withoutModel, ...(await startModelServer(DEMO_MODEL)).env };
 
 createRepository();
 console.log(`A scratch copy of fixtures/example is in ${folder}.
@@ -100,7 +100,7 @@ function readProvenCandidate() {
 }
 
 /** Not synchronous, since this process is also the model's server. */
-async function skillmend(command: string, { exit = 0, env = withModel as NodeJS.ProcessEnv } = {}): Promise<void> {
+async function skillmend(command: string, { exit = 0, env = withModel } = {}): Promise<void> {
   console.log(`\n$ skillmend ${command}`);
   const child = spawn(process.execPath, [cli, ...command.split(" ")], { cwd: folder, env, stdio: "inherit" });
   const [code] = (await once(child, "exit")) as [number | null];
