@@ -3,6 +3,7 @@ import { ownerOf, repositoryReply, user, type Reply } from "./replies.ts";
 import type { LoopbackRepository } from "./repository.ts";
 import { ok, paged, type Call, type Routes } from "./routing.ts";
 import { Refusal } from "./state.ts";
+import { answerSurvey } from "./survey.ts";
 
 interface Caller {
   /** Of the installation token that was shown, if it was minted here. */
@@ -65,7 +66,8 @@ export function appRoutes(repos: LoopbackRepository[], { url, login, body }: Cal
       const own = repos.filter((repo) => repo.installation === (caller.installation ?? repo.installation));
       return paged(url, own, (page) => ({ total_count: own.length, repositories: page.map(repositoryReply) }));
     },
-    "POST /graphql": () => ok(answerProtection(repos, body) ?? answerLastEdit(repos, body)),
+    "POST /graphql": () =>
+      ok(answerSurvey(repos, body) ?? answerProtection(repos, body) ?? answerLastEdit(repos, body)),
     "GET /user": () => {
       if (login.endsWith("[bot]")) throw new Refusal(403, "Resource not accessible by integration");
       return ok(user(login));
