@@ -34,7 +34,7 @@ export function openCache({ fewestTokens, matches }: CacheRules) {
       input: tokensOf(prompt),
       read: Math.floor(found / 4),
       written: matches === "prefix" ? 0 : Math.floor((last - found) / 4),
-      store() {
+      store: () => {
         for (const length of marked.filter(isLongEnough)) stored.add(prompt.slice(0, length));
       },
     };

@@ -1,6 +1,6 @@
+import { sumSpend, type Spend } from "../base/spend.ts";
 import { readEntry } from "../evaluation/contents.ts";
 import { estimateSpend } from "../evaluation/estimate.ts";
-import { sumSpend, type Spend } from "../models/spend.ts";
 import type { Job } from "../plan/steps.ts";
 import { readSuite } from "./jobs/evaluate.ts";
 import { findSkillAt, type Context } from "./read/facts.ts";

@@ -1,4 +1,4 @@
-import { describeSpend, sumSpend, type Spend } from "../models/spend.ts";
+import { describeSpend, sumSpend, type Spend } from "../base/spend.ts";
 import type { Case } from "./cases/case.ts";
 import type { Runner } from "./context.ts";
 import { needsWorkspace } from "./runnable.ts";

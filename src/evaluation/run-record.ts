@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { spendSchema } from "../models/spend.ts";
+import { spendSchema } from "../base/spend.ts";
 
 const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["user", "assistant"]), text: z.string() }),

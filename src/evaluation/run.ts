@@ -1,5 +1,5 @@
+import { sumSpend } from "../base/spend.ts";
 import { Budget } from "../models/budget.ts";
-import { sumSpend } from "../models/spend.ts";
 import type { AgentSession, Turn } from "./agents/agent.ts";
 import type { Case } from "./cases/case.ts";
 import { isTextCheck } from "./cases/checks.ts";

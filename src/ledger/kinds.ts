@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { spendSchema } from "../models/spend.ts";
+import { spendSchema } from "../base/spend.ts";
 import * as candidate from "./records/candidate.ts";
 import { proposalSchema, reportSchema } from "./records/evidence.ts";
 import * as trial from "./records/trial.ts";

@@ -1,6 +1,6 @@
 import { SkillmendError } from "../base/errors.ts";
+import { billedTokens, sumSpend, type Spend } from "../base/spend.ts";
 import type { Model, ModelRequest } from "./model.ts";
-import { billedTokens, sumSpend, type Spend } from "./spend.ts";
 import { ModelTimeout } from "./timeout.ts";
 
 /** What may still be spent under one cap. Jobs that share a cap share the object. */

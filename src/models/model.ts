@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Spend } from "./spend.ts";
+import type { Spend } from "../base/spend.ts";
 
 export type Role =
   "router" | "proposer" | "critic" | "examiner" | "agent" | "judge" | "planner" | "virtual-user" | "analyst";

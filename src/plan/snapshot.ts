@@ -1,6 +1,7 @@
 import type { Config } from "../base/config.ts";
 import type { Parsed } from "../base/errors.ts";
 import type { Files, TextChange } from "../base/files.ts";
+import type { Spend } from "../base/spend.ts";
 import type { Example } from "../evaluation/run-record.ts";
 import type { Problem } from "../evidence/problem.ts";
 import type { Issue, Overview, Pull } from "../forge/forge.ts";
@@ -12,7 +13,6 @@ import type { Binding, StoredChange } from "../ledger/records/candidate.ts";
 import type { Evidence } from "../ledger/records/evidence.ts";
 import type { Outbox, Trial } from "../ledger/records/trial.ts";
 import type { Review } from "../ledger/records/work.ts";
-import type { Spend } from "../models/spend.ts";
 import type { Inspection } from "../propose/inspect.ts";
 import type { PlanFile, TrialRequest } from "../trials/plan-file.ts";
 import type { Command } from "./command.ts";

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { configSchema } from "../../src/base/config.ts";
+import { describeSpend } from "../../src/base/spend.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
-import { describeSpend } from "../../src/models/spend.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 
 const request: ModelRequest = { role: "agent", system: "s", messages: [], maxOutputTokens: 100 };

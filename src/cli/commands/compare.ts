@@ -1,4 +1,5 @@
 import { SkillmendError } from "../../base/errors.ts";
+import { describeSpend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import type { Case } from "../../evaluation/cases/case.ts";
 import { loadCases } from "../../evaluation/cases/load.ts";
@@ -11,7 +12,6 @@ import type { CaseResult } from "../../evaluation/results.ts";
 import { RunStore } from "../../evaluation/run-store.ts";
 import { git } from "../../git/command.ts";
 import type { Repository } from "../../git/repository.ts";
-import { describeSpend } from "../../models/spend.ts";
 import { describeTallies } from "../../plan/render/results.ts";
 import { findSkills } from "../../skills/catalog.ts";
 import { maskRun, openContext, openWorkingTree, printEstimate } from "../case-runs.ts";

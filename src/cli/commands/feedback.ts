@@ -1,11 +1,11 @@
 import { flatMapAsync } from "../../base/collections.ts";
 import { SkillmendError } from "../../base/errors.ts";
+import { sumSpend } from "../../base/spend.ts";
 import { drive } from "../../engine/drive.ts";
 import { reconcile, type PassResult } from "../../engine/pass.ts";
 import { describeEstimate } from "../../evaluation/estimate.ts";
 import { renderFeedback, type Feedback } from "../../evidence/render.ts";
 import { activeIds } from "../../ledger/candidates.ts";
-import { sumSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { draftIssues, fileIssues, findHarvested, isHarvested } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";

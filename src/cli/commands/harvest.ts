@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { config as configureZod } from "zod";
 import { readConfig, type Config } from "../../base/config.ts";
 import { SkillmendError } from "../../base/errors.ts";
+import { describeSpend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import { drive } from "../../engine/drive.ts";
 import { readSpend } from "../../engine/read/details.ts";
@@ -17,7 +18,6 @@ import { findNamed, findUsual, type Source } from "../../harvest/transcripts/pla
 import { Budget } from "../../models/budget.ts";
 import { dayOf } from "../../plan/retry.ts";
 import { record } from "../../plan/steps.ts";
-import { describeSpend } from "../../models/spend.ts";
 import { openProject, type Globals } from "../session.ts";
 import { printJson, printProgress } from "../terminal.ts";
 import { offerDrafts, type Consent } from "./harvest-offer.ts";

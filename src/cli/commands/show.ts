@@ -1,4 +1,5 @@
 import { SkillmendError } from "../../base/errors.ts";
+import { describeSpend } from "../../base/spend.ts";
 import { counted, listed } from "../../base/text/markdown.ts";
 import { redact } from "../../base/text/redact.ts";
 import { visibleText } from "../../base/text/visible.ts";
@@ -9,7 +10,6 @@ import type { Issue } from "../../forge/forge.ts";
 import { directProofOf, isOpen, readCandidate, type CandidateView } from "../../ledger/candidates.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { readExample, readKept } from "../../ledger/transcripts.ts";
-import { describeSpend } from "../../models/spend.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { describeCase, describeEarlier, describeTallies } from "../../plan/render/results.ts";
 import { describeSlimming } from "../../plan/render/slimming.ts";

@@ -1,4 +1,5 @@
 import { SkillmendError } from "../../base/errors.ts";
+import { describeSpend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import { loadCases } from "../../evaluation/cases/load.ts";
 import type { EvaluationContext } from "../../evaluation/context.ts";
@@ -7,7 +8,6 @@ import { renderRunsPage, type PageSection } from "../../evaluation/report/runs-p
 import { brief, decidingChecks, requestOf, summariseRun } from "../../evaluation/report/steps.ts";
 import { countPassed, type Run } from "../../evaluation/run-record.ts";
 import { listCase, testSuites, type Suite, type TestedCase } from "../../evaluation/test-suite.ts";
-import { describeSpend } from "../../models/spend.ts";
 import { maskRun, openContext, openWorkingTree, printEstimate } from "../case-runs.ts";
 import { writeReport } from "../report-file.ts";
 import type { Globals } from "../session.ts";

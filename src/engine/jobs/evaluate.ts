@@ -1,4 +1,5 @@
 import { hashOf } from "../../base/ids.ts";
+import { sumSpend } from "../../base/spend.ts";
 import { loadCases, parseCaseFile } from "../../evaluation/cases/load.ts";
 import { compareChange } from "../../evaluation/compare.ts";
 import { findDependencies } from "../../evaluation/dependencies.ts";
@@ -9,7 +10,6 @@ import { IMPROVEMENT, splitCases } from "../../evaluation/split.ts";
 import type { FileChange } from "../../git/tree.ts";
 import { touchedBy, type CandidateView } from "../../ledger/candidates.ts";
 import type { Content } from "../../ledger/kinds.ts";
-import { sumSpend } from "../../models/spend.ts";
 import { leadReportOf } from "../../plan/gating.ts";
 import type { LiveCandidate } from "../../plan/snapshot.ts";
 import { record, type Plan } from "../../plan/steps.ts";

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { hasCode } from "../../base/errors.ts";
+import { billedTokens, type Spend } from "../../base/spend.ts";
 import { metered, type EvaluationContext } from "../../evaluation/context.ts";
 import { Budget } from "../../models/budget.ts";
-import { billedTokens, type Spend } from "../../models/spend.ts";
 import { dayOf } from "../../plan/retry.ts";
 import { record, type JobHeader, type Plan } from "../../plan/steps.ts";
 import { write } from "../apply.ts";

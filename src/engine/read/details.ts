@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
 import { idOf } from "../../base/ids.ts";
+import { sumSpend, type Spend } from "../../base/spend.ts";
 import { asStoredText } from "../../base/text/stored.ts";
 import type { Issue } from "../../forge/forge.ts";
 import { marker } from "../../forge/markers.ts";
@@ -9,7 +10,6 @@ import { readEdit } from "../../ledger/changes.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { outboxSchema, type Trial } from "../../ledger/records/trial.ts";
 import { readExample } from "../../ledger/transcripts.ts";
-import { sumSpend, type Spend } from "../../models/spend.ts";
 import { isOnlyOnReport } from "../../plan/merging.ts";
 import { activeCandidates, isAdmitted, type Details } from "../../plan/snapshot.ts";
 import type { LineRange } from "../../skills/edit.ts";

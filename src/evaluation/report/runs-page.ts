@@ -1,5 +1,5 @@
 import { getOrAdd } from "../../base/collections.ts";
-import { describeSpend } from "../../models/spend.ts";
+import { describeSpend } from "../../base/spend.ts";
 import { countPassed, passRateOf, type KeptRun, type Run, type TranscriptEvent } from "../run-record.ts";
 import { Markup, markup } from "./markup.ts";
 import { brief, describeOutcome, requestOf } from "./steps.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { spendSchema } from "../../base/spend.ts";
 import { comparisonSchema } from "../../evaluation/results.ts";
-import { spendSchema } from "../../models/spend.ts";
 import { transcriptsSchema } from "./candidate.ts";
 
 /** A command, a review or a ticked box that was taken up. Its record is why it is carried out only once. */

@@ -1,7 +1,7 @@
+import { billedTokens, type Spend } from "../../base/spend.ts";
 import { code, counted, grouped, paragraphs, plain } from "../../base/text/markdown.ts";
 import { marker } from "../../forge/markers.ts";
 import type { CandidateView } from "../../ledger/candidates.ts";
-import { billedTokens, type Spend } from "../../models/spend.ts";
 import type { LiveCandidate, OpenEvidence } from "../snapshot.ts";
 import { describeStatus } from "./verdict.ts";
 

@@ -1,3 +1,4 @@
+import { describeSpend } from "../../base/spend.ts";
 import { renderDiff } from "../../base/text/diff.ts";
 import { code, counted, fenced, folded, listed, paragraphs, plain } from "../../base/text/markdown.ts";
 import { renderExample } from "../../evaluation/report/example.ts";
@@ -5,7 +6,6 @@ import type { Example } from "../../evaluation/run-record.ts";
 import type { Check } from "../../forge/forge.ts";
 import { marker } from "../../forge/markers.ts";
 import { confirmationOf, directProofOf, touchedBy, type CandidateView } from "../../ledger/candidates.ts";
-import { describeSpend } from "../../models/spend.ts";
 import { decideCheck } from "../approvals.ts";
 import type { ShownEdit } from "../snapshot.ts";
 import { subjectOf } from "./commit.ts";

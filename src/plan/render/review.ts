@@ -1,12 +1,12 @@
 import { groupBy } from "../../base/collections.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { describeSpend, sumSpend } from "../../base/spend.ts";
 import { code, counted, folded, grouped, listed, paragraphs, plain } from "../../base/text/markdown.ts";
 import { renderExample } from "../../evaluation/report/example.ts";
 import type { CaseResult } from "../../evaluation/results.ts";
 import type { Example } from "../../evaluation/run-record.ts";
 import type { Check } from "../../forge/forge.ts";
 import type { Review } from "../../ledger/records/work.ts";
-import { describeSpend, sumSpend } from "../../models/spend.ts";
 import type { Inspection, Remark } from "../../propose/inspect.ts";
 import type { Details, PersonsPull } from "../snapshot.ts";
 import { renderCases } from "./results.ts";

@@ -1,8 +1,8 @@
 import type { Parsed } from "../../base/errors.ts";
+import type { Spend } from "../../base/spend.ts";
 import { code, counted, fenced, listed, paragraphs, plain, table } from "../../base/text/markdown.ts";
 import { marker } from "../../forge/markers.ts";
 import type { Trial } from "../../ledger/records/trial.ts";
-import type { Spend } from "../../models/spend.ts";
 import type { PlanFile } from "../plan-file.ts";
 import { HEADINGS } from "../request.ts";
 import { countMostTurns } from "../schedule.ts";

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { SkillmendError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import type { Spend } from "../../../models/spend.ts";
+import type { Spend } from "../../../base/spend.ts";
 import type { Upstream } from "../upstream.ts";
 import { readReply, type ReplyEnd } from "./wires.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../../../base/json.ts";
-import type { Spend } from "../../../models/spend.ts";
+import type { Spend } from "../../../base/spend.ts";
 import { parseEach } from "../events/tool.ts";
 import type { Upstream, Wire } from "../upstream.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { counted, grouped } from "../base/text/markdown.ts";
+import { counted, grouped } from "./text/markdown.ts";
 
 export const spendSchema = z.object({
   calls: z.int(),
