@@ -23,14 +23,20 @@ const pureRules = {
   },
 };
 
-export default defineConfig({ ignores: ["dist", "fixtures"] }, js.configs.recommended, pureRules, {
+const everyFile = {
   files: ["**/*.ts"],
-  extends: [tseslint.configs.recommendedTypeChecked],
-  // One program for all folders, since each of theirs would work out the types of the source again.
-  languageOptions: { parserOptions: { project: "tsconfig.lint.json" } },
+  extends: [tseslint.configs.recommended],
   rules: {
-    "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     eqeqeq: "error",
+  },
+};
+
+export default defineConfig({ ignores: ["dist", "fixtures"] }, js.configs.recommended, pureRules, everyFile, {
+  files: ["src/**/*.ts"],
+  extends: [tseslint.configs.recommendedTypeCheckedOnly],
+  languageOptions: { parserOptions: { project: "tsconfig.json" } },
+  rules: {
+    "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
   },
 });

@@ -33,7 +33,8 @@ export function* findHarm(cases: Indexed[], depth: Depth, among = 0): Sequential
     const sag = among > cases.length ? 0 : weighSag(ranked, "fresh");
     const sagLeads = sag >= CONFIRMED && !looksBroken(worst);
     const confirmed =
-      confirmOneCase(worst, Math.max(among, guards.length)) ?? (sagLeads ? confirmSag(ranked.filter(isUnaimed)) : undefined);
+      confirmOneCase(worst, Math.max(among, guards.length)) ??
+      (sagLeads ? confirmSag(ranked.filter(isUnaimed)) : undefined);
     if (confirmed) return confirmed;
     if (depth === "gate" && isHarmLikely(ranked)) return { cause: "unclear", blamed: indicesOf(selectFailed(ranked)) };
 
