@@ -6,6 +6,7 @@ import { git, timed } from "./measure.ts";
 import { candidates } from "./rows/candidates.ts";
 import { COST_ROWS } from "./rows/cost.ts";
 import { features } from "./rows/features.ts";
+import { growth } from "./rows/growth.ts";
 import { harvest } from "./rows/harvest.ts";
 import { ledger } from "./rows/ledger.ts";
 import { peers } from "./rows/peers.ts";
@@ -24,6 +25,7 @@ const ROWS = new Map(
     ledger,
     candidates,
     routing,
+    growth,
     harvest,
     features,
     ...COST_ROWS,

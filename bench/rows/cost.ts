@@ -19,7 +19,7 @@ import { WIRES, type Provider } from "../providers/wires.ts";
 
 const PROVIDERS = Object.keys(WIRES) as Provider[];
 const EDITS = { useless: [0.6, 0.6], good: [0.1, 0.9], modest: [0.6, 0.9] } satisfies Record<string, Rates>;
-const TRIES = { forRates: 200, forTokens: 20 };
+const TRIES = { useless: 200, good: 20, modest: 200 };
 /** The pass rate of the cases that a fault does not show in. */
 const STEADY = 0.97;
 const percent = (share: number) => `${Math.round(100 * share)}%`;
@@ -100,7 +100,7 @@ async function billed(): Promise<string> {
   const [folder, rows] = [await writeNoisySkill({ cases: 10 }), []] as [string, string[][]];
   for (const [name, start] of Object.entries({ "`improve`": byImprove, "From a report": byReport })) {
     for (const provider of PROVIDERS) {
-      const { accepted, calls } = await repeat(TRIES.forTokens, folder, provider, EDITS.good, start);
+      const { accepted, calls } = await repeat(TRIES.good, folder, provider, EDITS.good, start);
       const all = totalOf(calls, "input") + totalOf(calls, "output");
       const totals = [calls.length, all, billedFor(calls), billedFor(calls, 0.25)];
       rows.push([name, provider, ...totals.map((total) => figure(total / accepted))]);
@@ -108,7 +108,7 @@ async function billed(): Promise<string> {
   }
   return section(
     "Tokens for one accepted good edit",
-    `One skill of 7 KB and ten text cases, whose pass rate goes from 0.1 to 0.9; means of ${TRIES.forTokens} tries. Billed counts
+    `One skill of 7 KB and ten text cases, whose pass rate goes from 0.1 to 0.9; means of ${TRIES.good} tries. Billed counts
     a cached token as a tenth. The last column adds the quarter that Anthropic and OpenAI charge for writing to the cache.`,
     ["Through", "Provider", "Calls", "Tokens", "Billed", "With writes"],
     rows,
@@ -117,12 +117,13 @@ async function billed(): Promise<string> {
 
 async function acceptance(): Promise<string> {
   const [folder, rows] = [await writeNoisySkill({ cases: 10 }), []] as [string, string[][]];
-  for (const [name, rates] of Object.entries(EDITS)) {
-    const { accepted, calls } = await repeat(TRIES.forRates, folder, "Anthropic", rates, byImprove);
-    const share = accepted / TRIES.forRates;
+  for (const name of Object.keys(EDITS) as (keyof typeof EDITS)[]) {
+    const [rates, tries] = [EDITS[name], TRIES[name]];
+    const { accepted, calls } = await repeat(tries, folder, "Anthropic", rates, byImprove);
+    const share = accepted / tries;
     const target = name === "useless" ? outcome("at most 5%", share <= 0.05) : outcome("at least 90%", share >= 0.9);
-    const costs = [calls.length, billedFor(calls)].map((total) => figure(total / TRIES.forRates));
-    rows.push([`${name}, ${rates.join(" → ")}`, `${accepted} of ${TRIES.forRates}`, target, ...costs]);
+    const costs = [calls.length, billedFor(calls)].map((total) => figure(total / tries));
+    rows.push([`${name}, ${rates.join(" → ")}`, `${accepted} of ${tries}`, target, ...costs]);
   }
   return section(
     "What `improve` accepts",
