@@ -18,6 +18,8 @@ interface Subjects {
   ids?: string[];
   /** Evidence that the ledger does not hold. */
   unrecorded?: Account["evidence"];
+  /** Further fields for `--json`. */
+  fields?: object;
 }
 
 /** Prints what a pass did about some reports and candidates, and fails if it refused a command. */
@@ -26,7 +28,7 @@ export async function reportPass(pass: PassResult, { json, dryRun }: Globals & {
   const views = await readCandidates(pass.ledger, [...asked.views.map(({ id }) => id), ...pass.touched]);
   const account = { evidence: [...asked.evidence, ...(about.unrecorded ?? [])], views };
   const refusal = findRefusal(pass);
-  if (json) printJson(documentOf(account));
+  if (json) printJson({ ...documentOf(account), ...about.fields });
   else if (!refusal) printAccount(account, await readExtras(pass, account, dryRun));
   if (refusal) throw refusal;
 }
@@ -62,7 +64,7 @@ export function refusalOf(reply: string): SkillmendError {
 /** Fails with the error of the first job that could not finish. */
 export function failIfStalled({ stalled }: PassResult): void {
   const [failure] = stalled.values();
-  if (failure) throw new SkillmendError("stalled", failure, 'Nothing is lost: "skillmend run" goes on from here.');
+  if (failure) throw new SkillmendError("stalled", failure, '"skillmend run" goes on, and repeats what was left unfinished.');
 }
 
 export async function readDiff({ repository }: Project, view: CandidateView, context: number): Promise<string> {

@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { SkillmendError, messageOf } from "../base/errors.ts";
+import { hashOf } from "../base/ids.ts";
 import type { Message, Model, Role } from "./model.ts";
 
 interface Question<Reply, Result> {
@@ -60,8 +60,8 @@ function parseJson(reply: string): unknown {
   }
 }
 
-/** Fences text that a model must read as data. The text cannot close a fence that it already holds. */
+/** Fences text that a model must read as data. It cannot hold its own hash, so it cannot close the fence. */
 export function asData(name: string, text: string): string {
-  const tag = text.includes(`</${name}`) ? `${name}-${randomBytes(6).toString("hex")}` : name;
+  const tag = text.includes(`</${name}`) ? `${name}-${hashOf(text)}` : name;
   return `<${tag}>\n${text}\n</${tag}>`;
 }

@@ -1,5 +1,7 @@
+import { CONFIG_PATH } from "../base/config.ts";
 import { SkillmendError } from "../base/errors.ts";
 import { billedTokens, sumSpend, type Spend } from "../base/spend.ts";
+import { counted, grouped } from "../base/text/markdown.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { ModelTimeout } from "./timeout.ts";
 
@@ -9,6 +11,36 @@ export interface Allowance extends Spend {
   setting: string;
   /** What it gains for each case of a large suite. */
   perCase?: Spend;
+  /** The whole of it. Without one, nothing was spent before the budget was made. */
+  cap?: Spend;
+  /** The day, in UTC, on which it is whole again. */
+  resetsOn?: string;
+}
+
+/** A cap that has no room for some cost. */
+export interface Shortfall {
+  setting: string;
+  unit: "calls" | "tokens";
+  cap: number;
+  spent: number;
+  resets_on: string | null;
+}
+
+export function findShortfall(left: Allowance, cost: Spend): Shortfall | null {
+  const unit = (["calls", "tokens"] as const).find((one) => left[one] < cost[one]);
+  if (!unit) return null;
+  const cap = (left.cap ?? left)[unit];
+  return { setting: `${left.setting}.${unit}`, unit, cap, spent: cap - left[unit], resets_on: left.resetsOn ?? null };
+}
+
+export function describeCap({ unit, cap, spent, resets_on }: Shortfall): string {
+  const size = counted(cap, unit === "calls" ? "model call" : "token");
+  return `cap of ${size}${resets_on ? " a day" : ""}, with ${grouped(spent)} spent`;
+}
+
+export function describeRemedy({ setting, resets_on }: Shortfall): string {
+  const wait = resets_on ? `, or wait until the cap starts again on ${resets_on} at 00:00 UTC` : "";
+  return `Raise ${setting} in ${CONFIG_PATH} on the default branch${wait}.`;
 }
 
 /** A cap is made for a suite of up to this many cases. */
@@ -19,6 +51,9 @@ export class Budget {
   readonly spent: Spend = { calls: 0, tokens: 0 };
   /** The setting of the cap that refused the last call, if one did. */
   reached: string | null = null;
+  /** Called before a request is sent, and when its cost is known. */
+  onChange?: () => void;
+  #inFlight: Spend = { calls: 0, tokens: 0 };
   readonly #allowances: Allowance[];
   readonly #isOutOfTime: () => boolean;
   #cases = USUAL_CASES;
@@ -26,6 +61,12 @@ export class Budget {
   constructor(allowances: Allowance[], isOutOfTime = () => false) {
     this.#isOutOfTime = isOutOfTime;
     this.#allowances = allowances;
+    for (const left of allowances) left.cap ??= { calls: left.calls, tokens: left.tokens };
+  }
+
+  /** With each request in flight at the most that it could cost, since a provider bills one that nobody waits for. */
+  get committed(): Spend {
+    return sumSpend([this.spent, this.#inFlight]);
   }
 
   /** Holds `estimate` while `work` runs, so that concurrent calls cannot overshoot together. */
@@ -33,17 +74,17 @@ export class Budget {
     if (this.#isOutOfTime()) {
       throw new SkillmendError("model_unavailable", "This run's time is up.", "The next one goes on from here.");
     }
-    const reached = this.#allowances.find((left) => left.calls < estimate.calls || left.tokens < estimate.tokens);
-    if (reached) {
-      this.reached = reached.setting;
-      const unit = reached.calls < estimate.calls ? "calls" : "tokens";
-      const setting = `${reached.setting}.${unit}`;
-      throw new SkillmendError("budget", `The cap on model ${unit} was reached.`, `Raise ${setting} to go on.`);
+    for (const left of this.#allowances) {
+      const shortfall = findShortfall(left, estimate);
+      if (!shortfall) continue;
+      this.reached = left.setting;
+      throw this.#refusal(shortfall, estimate);
     }
     this.reached = null;
-    this.#charge(estimate, 1);
+    this.#hold(estimate, 1);
     let cost: Spend = { calls: 1, tokens: 0 };
     try {
+      this.onChange?.();
       const result = await work();
       cost = result;
       return result;
@@ -51,9 +92,10 @@ export class Budget {
       if (error instanceof ModelTimeout) cost = estimate;
       throw error;
     } finally {
-      this.#charge(estimate, -1);
+      this.#hold(estimate, -1);
       this.#charge(cost, 1);
       Object.assign(this.spent, sumSpend([this.spent, cost]));
+      this.onChange?.();
     }
   }
 
@@ -62,8 +104,8 @@ export class Budget {
     const more = Math.max(0, cases - this.#cases);
     this.#cases += more;
     for (const left of this.#allowances) {
-      left.calls += more * (left.perCase?.calls ?? 0);
-      left.tokens += more * (left.perCase?.tokens ?? 0);
+      const gain = { calls: more * (left.perCase?.calls ?? 0), tokens: more * (left.perCase?.tokens ?? 0) };
+      Object.assign(left, sumSpend([left, gain]), { cap: sumSpend([left.cap!, gain]) });
     }
   }
 
@@ -83,6 +125,19 @@ export class Budget {
       leastOutputTokens,
       complete: (request) => this.pay(estimate(model, request), () => model.complete(request)),
     };
+  }
+
+  /** Tokens that are only held may never be spent, so they are named apart. */
+  #refusal(shortfall: Shortfall, estimate: Spend): SkillmendError {
+    const held = shortfall.unit === "tokens" ? this.#inFlight.tokens : 0;
+    const cap = describeCap({ ...shortfall, spent: shortfall.spent - held });
+    const next = shortfall.unit === "tokens" ? ` Going on could take ${grouped(held + estimate.tokens)} more.` : "";
+    return new SkillmendError("budget", `The work stopped at the ${cap}.${next}`, describeRemedy(shortfall));
+  }
+
+  #hold(estimate: Spend, sign: 1 | -1): void {
+    this.#charge(estimate, sign);
+    this.#inFlight = sumSpend([this.#inFlight, { calls: sign * estimate.calls, tokens: sign * estimate.tokens }]);
   }
 
   #charge(cost: Spend, sign: 1 | -1): void {

@@ -24,6 +24,7 @@ import { asPublicText } from "./public-text.ts";
 import { accountFor, summarise, type Reproduction } from "./reproduce/account.ts";
 import { renderAttempts, reproduceEach } from "./reproduce/attempts.ts";
 import { renderRuns } from "./reproduce/render-runs.ts";
+import type { Progress } from "./reproduce/reproduce.ts";
 import type { SkillAtCommit } from "./skill-at-commit.ts";
 
 const WHAT_WOULD_HELP = "What exactly did you ask, and of which agent and model?";
@@ -45,6 +46,7 @@ export interface FixRequest {
   failures?: Run[];
   /** An edit that failed its evaluation, with failing runs of it. Their cases can no longer prove a gain. */
   lastTry?: { diff: string; reason: string; runs: Run[] };
+  progress?: Progress;
 }
 
 /** Finds the cause of a reported fault, reproduces it if it is one of behaviour, and gives edits that apply. */
@@ -63,7 +65,8 @@ export async function proposeFix(
   const overview = await renderOverview(skillAt, [request.file], report);
   const prompt = [...overview, renderRequest(request), ...(reproducesFirst ? [REPRODUCE_FIRST] : [])].join("\n\n");
   const first = await consult(investigation, { prompt, reproducesFirst, select });
-  const attempts = await reproduceEach(context, model, investigation, first.outcome === "edit" ? first.candidates : []);
+  const candidates = first.outcome === "edit" ? first.candidates : [];
+  const attempts = await reproduceEach(context, model, investigation, candidates, request.progress);
   if (first.outcome !== "edit" || attempts.size === 0) return settle(investigation, first, select);
 
   const reproduction = await accountFor([...attempts.values()], report);

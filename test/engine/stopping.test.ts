@@ -100,7 +100,7 @@ describe("paid work on GitHub", () => {
     const [view] = candidates.values();
     expect([view?.ranking.review, view?.evaluations, ledger.subjects("failures")]).toEqual([expect.anything(), [], []]);
     expect(readRuns(scene).length).toBeGreaterThanOrEqual(3);
-    expect((await readSpend(ledger, view!.id)).calls).toBe(server.requests.length - 1);
+    expect((await readSpend(ledger, view!.id)).calls).toBe(server.requests.length);
   });
 
   it("is pushed when the app's time to shut down is over", async () => {

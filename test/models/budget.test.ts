@@ -12,7 +12,7 @@ it("charges what was spent, not what was reserved", async () => {
   const left = cap(10, 1000);
   const budget = new Budget([left]);
   await budget.pay({ calls: 4, tokens: 900 }, () => Promise.resolve({ calls: 2, tokens: 30 }));
-  expect([budget.spent, left]).toEqual([{ calls: 2, tokens: 30 }, cap(8, 970)]);
+  expect([budget.spent, left]).toMatchObject([{ calls: 2, tokens: 30 }, cap(8, 970)]);
 });
 
 it("counts a part apart, under the same caps", async () => {
@@ -45,6 +45,26 @@ it.each([
   const model = scriptedModel({});
   await expect(new Budget([left]).meter(model).complete(asked)).rejects.toThrow(setting);
   expect(model.requests).toEqual([]);
+});
+
+it.each([
+  [
+    { ...cap(0, 900), cap: { calls: 55, tokens: 1000 }, resetsOn: "2027-03-02" },
+    "The work stopped at the cap of 55 model calls a day, with 55 spent. Raise daily.calls in .github/skillmend.yml on the default branch, or wait until the cap starts again on 2027-03-02 at 00:00 UTC.",
+  ],
+  [
+    { ...cap(9, 50), cap: { calls: 9, tokens: 2000 } },
+    "The work stopped at the cap of 2,000 tokens, with 1,950 spent. Going on could take 101 more. Raise daily.tokens in .github/skillmend.yml on the default branch.",
+  ],
+])("gives the numbers of a cap that is reached", async (left, message) => {
+  await expect(new Budget([left]).meter(scriptedModel({})).complete(request)).rejects.toMatchObject({ message });
+});
+
+it("tells of a request before it is sent, and again when its cost is known", async () => {
+  const [budget, told] = [new Budget([]), [] as unknown[]];
+  budget.onChange = () => void told.push(budget.committed);
+  await budget.pay({ calls: 1, tokens: 900 }, () => (told.push("sent"), Promise.resolve({ calls: 1, tokens: 30 })));
+  expect(told).toEqual([{ calls: 1, tokens: 900 }, "sent", { calls: 1, tokens: 30 }]);
 });
 
 it("counts a cached token as a tenth against a cap, and whole in what was spent", async () => {

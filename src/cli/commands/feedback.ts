@@ -1,11 +1,11 @@
-import { flatMapAsync } from "../../base/collections.ts";
 import { SkillmendError } from "../../base/errors.ts";
-import { sumSpend } from "../../base/spend.ts";
+import type { Spend } from "../../base/spend.ts";
 import { drive } from "../../engine/drive.ts";
 import { reconcile, type PassResult } from "../../engine/pass.ts";
 import { describeEstimate } from "../../evaluation/estimate.ts";
 import { renderFeedback, type Feedback } from "../../evidence/render.ts";
 import { activeIds } from "../../ledger/candidates.ts";
+import { describeCap, describeRemedy, type Shortfall } from "../../models/budget.ts";
 import { reportKey } from "../../plan/intake.ts";
 import { draftIssues, fileIssues, findHarvested, isHarvested } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";
@@ -25,8 +25,10 @@ export async function run(files: string[], options: Globals & { dryRun?: boolean
   const pass = await drive(project, { commands, askedAt, dryRun, sweep: true, unfiled: issues });
   const reported = files.length > 0 ? issues : pass.reports.map(({ issue }) => issue);
   const ids = files.length > 0 ? [] : activeIds(pass.ledger);
-  await reportPass(pass, options, { reports: reported.map(({ number }) => reportKey(number)), ids });
-  if (dryRun) await printPlan(pass);
+  const estimate = dryRun ? await estimateRun(pass) : undefined;
+  const reports = reported.map(({ number }) => reportKey(number));
+  await reportPass(pass, options, { reports, ids, fields: { estimate } });
+  if (estimate) printPlan(pass, estimate);
   else failIfStalled(pass);
 }
 
@@ -57,17 +59,24 @@ export async function withdraw(typed: string, options: Globals): Promise<void> {
   if (options.json || pass.touched.size > 0) await reportPass(pass, options, {});
 }
 
-async function printPlan(pass: PassResult): Promise<void> {
-  const { ledger, jobs } = pass;
+type Estimate = Spend & { caps: Shortfall[] };
+
+async function estimateRun(pass: PassResult): Promise<Estimate> {
+  if (pass.jobs.length === 0) return { calls: 0, tokens: 0, caps: [] };
+  const { cost, caps } = await (await import("../../engine/jobs/forecast.ts")).forecast(pass, pass.jobs);
+  return { ...cost, caps };
+}
+
+function printPlan({ ledger, jobs }: PassResult, estimate: Estimate): void {
   const moves = ledger.stagedMoves.map(({ branch, from }) => `${from ? "move" : "create"} the branch ${branch}`);
-  const costs = await flatMapAsync(jobs, async (job) => {
-    const cost = await (await import("../../engine/estimate.ts")).estimateJob(pass, job);
-    return cost ? [cost] : [];
-  });
   const steps = [
     ...moves,
     ...jobs.map(({ description }) => `start a job: ${description}`),
-    ...(costs.length > 0 ? [`spend ${describeEstimate(sumSpend(costs))}`] : []),
+    ...(estimate.calls > 0 ? [`${estimate.caps.length > 0 ? "need" : "spend"} ${describeEstimate(estimate)}`] : []),
+    ...estimate.caps.map((one) => {
+      const when = one.spent >= one.cap ? "at once" : "early, by that estimate,";
+      return `be stopped ${when} by the ${describeCap(one)}. ${describeRemedy(one)}`;
+    }),
   ];
   const heading = `Dry run: nothing was written.${steps.length > 0 ? " A real run would:" : ""}`;
   printProgress(["", heading, ...steps.map((step) => `  ${step}`)].join("\n"));

@@ -7,7 +7,7 @@ import { SkillmendError } from "../../base/errors.ts";
 import { describeSpend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import { drive } from "../../engine/drive.ts";
-import { readSpend } from "../../engine/read/details.ts";
+import { readAllowances } from "../../engine/jobs/caps.ts";
 import { readFacts, type Reading } from "../../engine/read/facts.ts";
 import { git } from "../../git/command.ts";
 import { analyse } from "../../harvest/analysis.ts";
@@ -102,12 +102,8 @@ function reportScan({ counts, skipped }: Scan, areNamed: boolean): void {
 }
 
 /** A harvest may spend as much as one candidate, and no more than is left of the day. */
-async function openBudget({ ledger, now }: Reading, { budget: { perCandidate, perDay } }: Config): Promise<Budget> {
-  const today = await readSpend(ledger, dayOf(now));
-  return new Budget([
-    { setting: "budget.perCandidate", ...perCandidate },
-    { setting: "budget.perDay", calls: perDay.calls - today.calls, tokens: perDay.tokens - today.tokens },
-  ]);
+async function openBudget(facts: Reading, config: Config): Promise<Budget> {
+  return new Budget(await readAllowances(facts, config, null));
 }
 
 interface Terms {

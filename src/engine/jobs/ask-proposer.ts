@@ -77,6 +77,7 @@ export async function askProposer(
     readHistory: (path) => context.project.repository.readHistory(context.tree.commit, path),
     mayRun: !needsNoRun && (!context.agentOnHost || sources.every((source) => isVouched(source.report))),
     lastTry: failed?.lastTry,
+    progress: { runs: tools.runs, answers: tools.answers },
   });
   return { ...reply, proposer: "model", seen: failed?.seen };
 }

@@ -24,7 +24,8 @@ import { readSpend } from "../read/details.ts";
 import { findSkillAt, type Context } from "../read/facts.ts";
 import { readMembers } from "../read/snapshot.ts";
 import { Drafts } from "./drafts.ts";
-import { DAILY_CAP, type JobTools } from "./paid.ts";
+import { DAILY_CAP } from "./caps.ts";
+import type { JobTools } from "./paid.ts";
 import { readPresentEdit } from "./versions.ts";
 
 /** What a proof comes to, before it is bound and paid for. */

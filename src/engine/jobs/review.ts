@@ -21,7 +21,8 @@ import { findSkillAt, type Context } from "../read/facts.ts";
 import { readSides } from "../read/pulls.ts";
 import { Drafts } from "./drafts.ts";
 import { readSuite } from "./evaluate.ts";
-import { DAILY_CAP, type JobTools } from "./paid.ts";
+import { DAILY_CAP } from "./caps.ts";
+import type { JobTools } from "./paid.ts";
 
 const DIFF_CHARACTERS = 20_000;
 const AS_A_REPORT = `A pull request changes the skill as the diff below shows. Test the behaviour that its changed lines are about. A good agent follows a rule that it adds, and still keeps a rule that it removes.`;

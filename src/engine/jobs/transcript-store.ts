@@ -94,8 +94,12 @@ export class TranscriptStore extends RunStore {
   }
 
   /** Its branch, and the marks of the runs that are new. */
-  async plan(): Promise<Plan> {
-    const fresh = this.all.filter((one) => !this.#published.has(one) && one.run.end === "done");
+  async plan(isJobDone: boolean): Promise<Plan> {
+    // A reproduction's runs serve only to take it up again, so they leave no marks, and go when it is done.
+    const areProbes = "kind" in this.job && this.job.kind === "propose";
+    if (areProbes && isJobDone)
+      return this.seen.branches.has(this.#branch) ? [moveBranch(this.seen, this.#branch, null)] : [];
+    const fresh = this.all.filter((one) => !areProbes && !this.#published.has(one) && one.run.end === "done");
     const head = await this.#commit();
     const results: Record<string, string> = {};
     const opened: Record<string, string[]> = {};

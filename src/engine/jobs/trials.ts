@@ -21,7 +21,8 @@ import { decideTurns, scheduleOf } from "../../trials/schedule.ts";
 import { writePullCommit } from "../commits.ts";
 import type { Context } from "../read/facts.ts";
 import { readPlan, readProposedPlan, readTrialFiles } from "../read/trials.ts";
-import { DAILY_CAP, type JobTools } from "./paid.ts";
+import { DAILY_CAP } from "./caps.ts";
+import type { JobTools } from "./paid.ts";
 
 type TextFile = { path: string; text: string };
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
@@ -12,6 +12,7 @@ import { isRunsBranch } from "../../plan/transcripts.ts";
 import { stage } from "../apply.ts";
 import type { Project } from "../project.ts";
 import type { Reading } from "../read/facts.ts";
+import { SpendJournal } from "./spend-journal.ts";
 
 /** The most paid work that is lost with a machine, besides what is in flight. */
 export const CHECKPOINT_MILLISECONDS = 10 * 60_000;
@@ -58,12 +59,19 @@ export class Unpublished {
   /** It first publishes what an earlier process left, so nothing more is spent while the ledger does not take that. */
   static async open(project: Project): Promise<Unpublished> {
     const opened = new Unpublished(project);
-    const writtenAt = statSync(opened.#file, { throwIfNoEntry: false })?.mtimeMs;
-    if (writtenAt === undefined) return opened;
-    const left = z.array(resultSchema).parse(JSON.parse(readFileSync(opened.#file, "utf8")));
-    opened.#results = Date.now() - writtenAt > COMMITS_LAST_MILLISECONDS ? left.map(onlyAdditive) : left;
+    const journals = opened.#readLeft();
+    if (opened.isEmpty && journals.length === 0) return opened;
+    if (journals.length > 0) opened.#save();
+    for (const file of journals) rmSync(file, { force: true });
     await opened.publish();
     opened.hasRecovered = true;
+    return opened;
+  }
+
+  /** For a dry run, which counts what an earlier process left, and leaves it there. */
+  static preview(project: Project): Unpublished {
+    const opened = new Unpublished(project);
+    opened.#readLeft();
     return opened;
   }
 
@@ -80,16 +88,11 @@ export class Unpublished {
     return !this.isEmpty && !this.isOverdue && !this.#isLate;
   }
 
-  add({ ledger, branches, overview }: Reading, job: JobHeader, plan: Plan): void {
-    const records = plan.flatMap((step) =>
-      step.do === "record" ? ledger.draft(step.kind, step.subject, step.content as never, step.envelope) : [],
-    );
-    const moves = plan.flatMap((step) =>
-      step.do === "move" ? { branch: step.branch, from: step.from, to: step.to } : [],
-    );
-    if (records.length + moves.length === 0) return;
-    for (const move of moves) if (move.to) branches.set(move.branch, move.to);
-    this.#results.push({ job: job.key, defaultBranch: overview.defaultBranch, records, moves });
+  add(seen: Reading, job: JobHeader, plan: Plan): void {
+    const result = resultOf(seen, job, plan);
+    if (result.records.length + result.moves.length === 0) return;
+    for (const move of result.moves) if (move.to) seen.branches.set(move.branch, move.to);
+    this.#results.push(result);
     this.#save();
   }
 
@@ -164,12 +167,38 @@ export class Unpublished {
     confirm();
   }
 
+  /** Returns the journals of killed jobs that it has read. */
+  #readLeft(): string[] {
+    const left = readResults(this.#file);
+    const writtenAt = statSync(this.#file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const journals = SpendJournal.findAbandoned(this.project.repository);
+    const isOld = Date.now() - writtenAt > COMMITS_LAST_MILLISECONDS;
+    const spending = journals.flatMap(readResults).filter(({ records }) => records.length > 0);
+    this.#results = [...(isOld ? left.map(onlyAdditive) : left), ...spending];
+    return journals;
+  }
+
   #save(): void {
     if (this.isEmpty) return rmSync(this.#file, { force: true });
     mkdirSync(dirname(this.#file), { recursive: true });
     writeFileSync(`${this.#file}.new`, JSON.stringify(this.#results));
     renameSync(`${this.#file}.new`, this.#file);
   }
+}
+
+export function resultOf({ ledger, overview }: Reading, job: JobHeader, plan: Plan): Result {
+  const records = plan.flatMap((step) =>
+    step.do === "record" ? ledger.draft(step.kind, step.subject, step.content as never, step.envelope) : [],
+  );
+  const moves = plan.flatMap((step) =>
+    step.do === "move" ? { branch: step.branch, from: step.from, to: step.to } : [],
+  );
+  return { job: job.key, defaultBranch: overview.defaultBranch, records, moves };
+}
+
+/** A power cut can leave a file empty that was just renamed. */
+function readResults(file: string): Result[] {
+  return z.array(resultSchema).parse(JSON.parse((existsSync(file) && readFileSync(file, "utf8")) || "[]"));
 }
 
 function onlyAdditive(result: Result): Result {

@@ -3,7 +3,7 @@ import { asData } from "../../models/ask.ts";
 import type { Model } from "../../models/model.ts";
 import type { Candidate, Investigation } from "../investigate/consult.ts";
 import { renderRuns } from "./render-runs.ts";
-import { reproduce, type Attempt } from "./reproduce.ts";
+import { reproduce, type Attempt, type Progress } from "./reproduce.ts";
 
 /** Further ones are edited unseen, and left to the verdict. */
 const FAULTS_REPRODUCED = 3;
@@ -14,6 +14,7 @@ export async function reproduceEach(
   model: Model,
   { skillAt, report }: Investigation,
   candidates: Candidate[],
+  progress?: Progress,
 ): Promise<Map<Candidate, Attempt>> {
   const attempts = new Map<Candidate, Attempt>();
   for (const candidate of candidates.filter(({ tried }) => tried === null).slice(0, FAULTS_REPRODUCED)) {
@@ -26,6 +27,8 @@ export async function reproduceEach(
       problem: draft.problem,
       trigger: draft.proof === "trigger",
       taken,
+      isOnlyProblem: candidates.length === 1,
+      progress,
     };
     attempts.set(candidate, await reproduce(context, model, claim));
   }

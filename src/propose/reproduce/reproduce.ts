@@ -1,8 +1,10 @@
 import pLimit from "p-limit";
 import { SkillmendError, hasCode } from "../../base/errors.ts";
+import { hashOf } from "../../base/ids.ts";
 import type { Case } from "../../evaluation/cases/case.ts";
 import { parseCaseFile } from "../../evaluation/cases/load.ts";
 import type { EvaluationContext, Version } from "../../evaluation/context.ts";
+import { ensureRun, hashCase, hashVersion } from "../../evaluation/ensure-run.ts";
 import type { Run } from "../../evaluation/run-record.ts";
 import { runCase } from "../../evaluation/run.ts";
 import { chooseSandbox } from "../../evaluation/sandboxes/open.ts";
@@ -19,6 +21,14 @@ const ROUNDS = 3;
 const CASES_PER_ROUND = 3;
 const FEWEST_PASSES = 2;
 
+/** What a reproduction that was stopped goes on from, besides the context's runs. */
+export interface Progress {
+  /** They are pushed. */
+  runs: { readonly drafts: readonly string[]; addDraft(text: string): void };
+  /** They never leave the machine. */
+  answers: { recall(key: string, make: () => Promise<Run>, isWorthSaving: (run: Run) => boolean): Promise<Run> };
+}
+
 interface Claim extends Version {
   report: string;
   problem: string;
@@ -26,6 +36,8 @@ interface Claim extends Version {
   trigger: boolean;
   /** Ids that other cases have. */
   taken: string[];
+  isOnlyProblem: boolean;
+  progress?: Progress;
 }
 
 interface Probe {
@@ -51,9 +63,13 @@ export async function reproduce(context: EvaluationContext, model: Model, claim:
     context.onProgress(round === 1 ? "Reproducing the report" : "Trying harder cases");
     const reported = round === 1 ? await readReportedCase(claim) : [];
     const taken = [...claim.taken, ...reported.map(({ id }) => id)];
-    const drafts = [...reported, ...(await draft(context, model, { ...claim, taken }, probes))];
+    const drafts = [...reported, ...(await ensureDrafts(context, model, { ...claim, taken }, skills, probes))];
     if (drafts.length === 0) break;
-    const runs = await runAll(context, skills, casesOf(drafts));
+    const runs = await runAll(context, casesOf(drafts), (each, at) =>
+      at < reported.length
+        ? runReported(context, skills, each, claim.progress)
+        : ensureRun(context, skills, each, { arm: "before", repeat: 0 }),
+    );
     const failed = runs.filter(({ end, passed }) => end === "done" && !passed);
     const { showing, seen } =
       failed.length > 0
@@ -73,6 +89,26 @@ export async function reproduce(context: EvaluationContext, model: Model, claim:
   return probes.filter(({ run }) => run.passed).length >= FEWEST_PASSES
     ? { result: "not_seen", probes, detail: "" }
     : { result: "untested", probes, detail: "too few sound cases could be drafted" };
+}
+
+/** The round's stored drafts, or else fresh ones. A comment in their first line says what they were drafted for. */
+async function ensureDrafts(context: EvaluationContext, model: Model, claim: Claim, skills: SkillSet, probes: Probe[]) {
+  // A proposer that is asked again, as on another machine, words the same problem differently.
+  const problem = claim.isOnlyProblem ? null : claim.problem;
+  const label = `# ${hashOf(claim.report, problem, claim.trigger, claim.taken, skills.hash, probes.length)}\n`;
+  const store = claim.progress?.runs;
+  const stored = store?.drafts.find((text) => text.startsWith(label));
+  if (stored) return parseDrafts(stored);
+  const drafts = await draft(context, model, claim, probes);
+  if (drafts.length > 0) store?.addDraft(label + renderCases(drafts));
+  return drafts;
+}
+
+/** Its run holds the reporter's words, so it stays out of the run store. */
+function runReported(context: EvaluationContext, skills: SkillSet, each: Case, progress?: Progress): Promise<Run> {
+  const key = hashOf(hashVersion(context, skills), skills.othersHash, hashCase(each));
+  const make = () => runCase(context, skills, each);
+  return progress?.answers.recall(key, make, ({ end }) => end === "done") ?? make();
 }
 
 async function draft(context: EvaluationContext, model: Model, claim: Claim, probes: Probe[]): Promise<DraftedCase[]> {
@@ -102,9 +138,9 @@ function casesOf(drafts: DraftedCase[]): Case[] {
 }
 
 /** An error waits for the runs in flight, so that their cost is counted and their sandboxes close. */
-async function runAll(context: EvaluationContext, skills: SkillSet, cases: Case[]): Promise<Run[]> {
+async function runAll(context: EvaluationContext, cases: Case[], run: (each: Case, at: number) => Promise<Run>) {
   const inTurn = pLimit(context.concurrency);
-  const runs = cases.map((each) => inTurn(() => runCase(context, skills, each)));
+  const runs = cases.map((each, at) => inTurn(run, each, at));
   await Promise.allSettled(runs);
   return Promise.all(runs);
 }
