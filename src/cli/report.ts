@@ -64,7 +64,8 @@ export function refusalOf(reply: string): SkillmendError {
 /** Fails with the error of the first job that could not finish. */
 export function failIfStalled({ stalled }: PassResult): void {
   const [failure] = stalled.values();
-  if (failure) throw new SkillmendError("stalled", failure, '"skillmend run" goes on, and repeats what was left unfinished.');
+  if (failure)
+    throw new SkillmendError("stalled", failure, '"skillmend run" goes on, and repeats what was left unfinished.');
 }
 
 export async function readDiff({ repository }: Project, view: CandidateView, context: number): Promise<string> {

@@ -109,7 +109,11 @@ async function advance({ project }: Reading, ids: string[], commands: Command[],
   await show(pass, ids, options);
   const failure = findTrialFailure(pass.stalled, ids);
   if (failure)
-    throw new SkillmendError("stalled", failure, '"skillmend trial run" goes on, and repeats what was left unfinished.');
+    throw new SkillmendError(
+      "stalled",
+      failure,
+      '"skillmend trial run" goes on, and repeats what was left unfinished.',
+    );
 }
 
 /** Prints each trial with its plan or its report, then fails if a command was refused. */

@@ -133,9 +133,12 @@ export class Unpublished {
         } catch (error) {
           const moves = hasCode(error, "push_refused") ? this.#results.flatMap((result) => result.moves) : [];
           // A ruleset or push protection may refuse the transcripts, and the verdict does not need them.
-          if (moves.some(({ branch }) => isRunsBranch(branch)))
-            for (const result of this.#results)
-              result.moves = result.moves.filter(({ branch }) => !isRunsBranch(branch));
+          const ofRuns = moves.filter(({ branch }) => isRunsBranch(branch));
+          // A rule against deleting a branch must not cost another its transcripts.
+          const deletions = ofRuns.filter(({ to }) => to === null);
+          const dropped = deletions.length > 0 ? deletions : ofRuns;
+          if (dropped.length > 0)
+            for (const result of this.#results) result.moves = result.moves.filter((move) => !dropped.includes(move));
           else if (moves.length > 0)
             [refusal, this.#results] = [error as SkillmendError, this.#results.map(onlyAdditive)];
           else if (attempt >= (hasCode(error, "lost_race") ? PUBLISH_TRIES : 3)) throw error;
