@@ -7,7 +7,7 @@ import { visibleText } from "../base/text/visible.ts";
 import type { Project } from "../engine/project.ts";
 import { readFacts } from "../engine/read/facts.ts";
 import type { Issue, NewIssue } from "../forge/forge.ts";
-import { recordedMarker } from "../forge/markers.ts";
+import { ownMarker, recordedMarker } from "../forge/markers.ts";
 import { git } from "../git/command.ts";
 import { findSkills } from "../skills/catalog.ts";
 import { readSkillTexts } from "../skills/texts.ts";
@@ -31,6 +31,17 @@ export async function findHarvested({ forge }: Project, sources: string[]): Prom
     if (issue) return issue;
     throw new SkillmendError("no_report", `No open report is named ${source}.`, '"skillmend status" lists them.');
   });
+}
+
+/** A harvested report has no file to add lines to, so they become a follow-up, as its reporter's comment is on GitHub. */
+export async function addFollowUp(project: Project, issue: Issue, typed: string): Promise<void> {
+  const { text } = await clean(project, { source: "The text to add", text: typed });
+  if ((await readFollowUps(project, issue)).at(-1) !== text) await project.forge.createComment(issue.number, text);
+}
+
+export async function readFollowUps({ forge }: Project, { number }: Issue): Promise<string[]> {
+  const [comments, self] = await Promise.all([forge.readComments(number), forge.readSelf()]);
+  return comments.flatMap((comment) => (ownMarker(comment, self) ? [] : comment.body));
 }
 
 /** Feedback as issues. Every text is checked before any is recorded, and redacted before it is written anywhere. */

@@ -74,7 +74,9 @@ export function createProgram(): Command {
     "run [file...]",
     "record each feedback file (or -) as a request, and take everything as far as it can go",
     load.feedback,
-  ).option("--dry-run", "print the plan, and write nothing");
+  )
+    .option("--add <text>", "add this to the report harvest:ID first")
+    .option("--dry-run", "print the plan, and write nothing");
   command("record [file...]", "record feedback only, from files or from options", load.feedback)
     .option("--skill <skill>", "its name or folder")
     .addOption(new Option("--kind <kind>").choices(KINDS_OF_PROBLEM))
@@ -122,7 +124,7 @@ export function createProgram(): Command {
 
   program.commandsGroup("Looking:");
   command("status", "show all evidence and candidates", load.status);
-  const show = command("show <id>", "show one candidate with its proof and artifacts", load.show);
+  const show = command("show <id>", "show one candidate with its proof, or the report harvest:ID", load.show);
   show.option("--html <file>", "write a page with its runs side by side");
   command("check [skill...]", "list skills' mechanical faults; exit 1 on errors", load.check)
     .option("--sarif <file>", "also write them as SARIF, for code scanning")

@@ -4,6 +4,7 @@ import type { Outcome } from "../ledger/records/evidence.ts";
 import { describeSlimming } from "../plan/render/slimming.ts";
 import { WAITING_FOR_MAINTAINER, describeStatus } from "../plan/render/verdict.ts";
 import type { Account, SourcedStatus } from "./document.ts";
+import { isHarvested } from "./filing.ts";
 import { paint, print, printable } from "./terminal.ts";
 
 const COLOURS = { keep: "green", pending_promote: "yellow", reject: "red", revert: "red" } as const;
@@ -84,7 +85,7 @@ function renderEvidence({ evidence, source, outcome, note, proposal }: SourcedSt
     evidence.choices.length > 0 && `Likely: ${evidence.choices.join(", ")}`,
     detail,
     outcome === "needs_detail" &&
-      `Add that to the report and run it again. To drop this one: skillmend withdraw ${evidence.id}`,
+      `${isHarvested(source) ? `To add that: skillmend run ${source} --add 'YOUR ANSWER'\n` : "Add that to the report and run it again. "}To drop this one: skillmend withdraw ${evidence.id}`,
     outcome === "needs_detail" &&
       proposal?.reproduction &&
       "If you have seen the fault, run it again as it is, for an edit anyway.",

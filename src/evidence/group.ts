@@ -1,5 +1,6 @@
 import type { Problem } from "./problem.ts";
 import { type Gist, areAlike, areAtOdds, gistOf } from "./likeness.ts";
+import { areDifferentSignals } from "./signal-reports.ts";
 
 interface Member<T> {
   item: T & { issue?: number };
@@ -18,7 +19,12 @@ export function groupProblems<T extends { skill: string; problem: Problem }>(ite
       (members) =>
         members[0].item.skill === item.skill &&
         areAlike(members[0].gist, member.gist) &&
-        members.every((other) => !shareAnIssue(other, member) && !areAtOdds(other.gist, member.gist)),
+        members.every(
+          (other) =>
+            !shareAnIssue(other, member) &&
+            !areAtOdds(other.gist, member.gist) &&
+            !areDifferentSignals(other.item.problem, item.problem),
+        ),
     );
     if (group) group.push(member);
     else groups.push([member]);

@@ -34,4 +34,6 @@ export interface Problem {
   kind: Kind;
   severity: Severity;
   changes: ExactChange[];
+  /** Its report came with a transcript's excerpt. */
+  isHarvested?: true;
 }

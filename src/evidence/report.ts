@@ -3,9 +3,9 @@ import { LIMITS } from "../base/limits.ts";
 import type { Problem } from "./problem.ts";
 import { redactUnknown } from "../base/text/redact.ts";
 import { visibleText } from "../base/text/visible.ts";
+import { withoutExcerpt } from "../forge/excerpt.ts";
 import { findChanges } from "./changes.ts";
 import { decideKind, decideSeverity } from "./classify.ts";
-import { withoutExcerpt } from "./excerpt.ts";
 import { applyFollowUp } from "./follow-ups.ts";
 import { type Section, answerOf, hintOf, parseSections, proseOf, renderSections } from "./sections.ts";
 import { splitProblems } from "./split.ts";
@@ -43,7 +43,9 @@ export async function parseReport(
   refusePast(LIMITS.problemsPerReport, parts.length, "problems", "Split it into several reports.");
   const problems =
     parts.length > 0 ? parts.map((part) => problemOf(title, part, shared)) : [problemOf(title, shared, null)];
-  return followUps.filter(Boolean).reduce(applyFollowUp, problems);
+  const whole = followUps.filter(Boolean).reduce(applyFollowUp, problems);
+  const visible = visibleText(report.body);
+  return withoutExcerpt(visible) === visible ? whole : whole.map((problem) => ({ ...problem, isHarvested: true }));
 }
 
 function refusePast(limit: number, count: number, things: string, remedy: string): void {

@@ -6,8 +6,9 @@ import { askAnalyst } from "./analyst.ts";
 import { standingIdOf, type Draft } from "./drafts.ts";
 import type { Episode, Step } from "./episodes.ts";
 import { FOR_A_MODEL, renderSteps } from "./excerpt.ts";
+import { incidentIdsIn } from "./incidents.ts";
 import type { KnownSkill } from "./known-skills.ts";
-import { signalIdOf, type Memory } from "./memory.ts";
+import { signalIdOf, type Finding, type Memory } from "./memory.ts";
 import { inOwnWords } from "./own-words.ts";
 import { episodeIdOf } from "./scan.ts";
 import { findSignals } from "./signals.ts";
@@ -27,8 +28,24 @@ export interface Analysis {
 
 interface Excerpt {
   episode: Episode;
-  steps: Step[];
   lines: string[];
+}
+
+interface Progress {
+  /** The drafts so far, which repeats join. */
+  drafts?: Draft[];
+  /** Called after each batch, even one that failed, with what is new. */
+  onJudged?: (findings: Finding[], settled: string[]) => void;
+}
+
+/** The drafts that an earlier run paid for, and got no answer to. */
+export function restoreDrafts(judged: ReadonlyMap<string, Episode>, memory: Memory): Draft[] {
+  const drafts: Draft[] = [];
+  for (const finding of memory.findings) {
+    const episode = judged.get(finding.episode);
+    if (episode) addToDrafts(drafts, episode, finding);
+  }
+  return drafts;
 }
 
 /** Has a model judge episodes, several of one skill to a call. A skill's calls go in turn, so that repeats are grouped. */
@@ -37,18 +54,23 @@ export async function analyse(
   episodes: Episode[],
   memory: Memory,
   concurrency: number,
+  { drafts = [], onJudged }: Progress = {},
 ): Promise<Analysis> {
-  const analysis: Analysis = { drafts: [], settled: [], unread: [], failure: null };
+  const analysis: Analysis = { drafts: [...drafts], settled: [], unread: [], failure: null };
   let isUnavailable = false;
   // Redaction makes many copies of an episode's text.
   const oneAtATime = pLimit(1);
   async function analyseSkill([skill, own]: [KnownSkill, Episode[]]): Promise<void> {
-    const earlier = memory.problemsOf(skill);
     for (const batch of inBatches(await oneAtATime.map(own, excerptOf))) {
       try {
         if (isUnavailable) analysis.unread.push(...batch.map(({ episode }) => episode));
-        else await judge(model, { skill, earlier, batch }, analysis);
+        else {
+          const { findings, settled } = await judge(model, { skill, memory, batch }, analysis.drafts);
+          analysis.settled.push(...settled);
+          onJudged?.(findings, settled);
+        }
       } catch (error) {
+        onJudged?.([], []);
         if (!hasCode(error, "bad_reply", "budget", "model_unavailable")) throw error;
         isUnavailable ||= error.code !== "bad_reply";
         analysis.failure = error.message;
@@ -60,10 +82,13 @@ export async function analyse(
   return analysis;
 }
 
+/** Of the turn before, the request and its outcome are enough. */
+function stepsOf({ before, steps }: Episode): Step[] {
+  return [...before.filter((_, at, all) => at === 0 || at >= all.length - 4), ...steps];
+}
+
 async function excerptOf(episode: Episode): Promise<Excerpt> {
-  // Of the turn before, the request and its outcome are enough.
-  const steps = [...episode.before.filter((_, at, all) => at === 0 || at >= all.length - 4), ...episode.steps];
-  return { episode, steps, lines: await renderSteps(steps, FOR_A_MODEL, episode) };
+  return { episode, lines: await renderSteps(stepsOf(episode), FOR_A_MODEL, episode) };
 }
 
 function inBatches(excerpts: Excerpt[]): Excerpt[][] {
@@ -81,45 +106,64 @@ function inBatches(excerpts: Excerpt[]): Excerpt[][] {
   return batches;
 }
 
-async function judge(
-  model: Model,
-  asked: { skill: KnownSkill; earlier: string[]; batch: Excerpt[] },
-  analysis: Analysis,
-) {
-  const { skill, earlier, batch } = asked;
-  const drafts = new Map(
-    analysis.drafts.filter((draft) => draft.skill === skill).map((draft, at) => [`open-${at + 1}`, draft]),
+async function judge(model: Model, asked: { skill: KnownSkill; memory: Memory; batch: Excerpt[] }, drafts: Draft[]) {
+  const { skill, memory, batch } = asked;
+  const old = new Map(memory.problemsOf(skill).map((summary, at) => [`old-${at + 1}`, summary]));
+  const accounts = new Map<string, Finding["account"]>(
+    drafts.filter((draft) => draft.skill === skill).map((draft, at) => [`open-${at + 1}`, accountOf(draft)]),
   );
-  const known = new Map(earlier.map((summary, at) => [`old-${at + 1}`, summary]));
-  for (const [key, { summary }] of drafts) known.set(key, summary);
+  const known = new Map([...old, ...[...accounts].map(([key, { summary }]) => [key, summary] as const)]);
   const excerpts = batch.map(({ lines }) => lines);
   const { verdicts, problems } = await askAnalyst(model, skill, excerpts, known);
 
-  for (const [index, { episode, steps }] of batch.entries()) {
-    const { conversation } = episode;
-    const signals = findSignals(episode);
-    const ids = [episodeIdOf(episode), ...signals.map(({ summary }) => signalIdOf(conversation, skill, summary))];
-    const isNews = (key: string) => key !== "" && (drafts.has(key) || !known.has(key));
-    const faults = verdicts.filter(({ excerpt, problem }) => excerpt === index + 1 && isNews(problem));
-    if (faults.length === 0) analysis.settled.push(...ids);
+  // The model's words for an incident differ from a signal's, and from its own of another day. The steps do not.
+  const repeats = verdicts.filter(({ excerpt, lines }) => {
+    const { episode } = batch[excerpt - 1]!;
+    return incidentIdsIn(episode, shownOf(episode, lines)).some((id) => memory.has(id));
+  });
+  const news = verdicts.filter((one) => one.problem !== "" && !old.has(one.problem) && !repeats.includes(one));
+  const [findings, settled]: [Finding[], string[]] = [[], []];
+  for (const [index, { episode }] of batch.entries()) {
+    const faults = news.filter(({ excerpt }) => excerpt === index + 1);
+    if (faults.length === 0) settled.push(...idsOf(episode));
     for (const { problem: key, lines } of faults) {
-      const chosen = steps.filter((_, at) => lines.includes(at + 1));
-      const shown = (chosen.length > 0 ? chosen : episode.steps).slice(-LINES_SHOWN);
-      if (!drafts.has(key)) {
-        const described = await inOwnWords(
-          problems.find((one) => one.key === key)!,
-          excerpts.flat().join("\n"),
-          skill,
-        );
-        drafts.set(key, { ...described, skill, episode, steps: shown, conversations: new Map(), ids: new Set() });
-        analysis.drafts.push(drafts.get(key)!);
-      }
-      const covered = signals.filter((signal) =>
-        signal.steps.some((step) => step.type !== "user" && shown.includes(step)),
-      );
-      const draft = drafts.get(key)!;
-      draft.conversations.set(conversation, episode.transcript);
-      for (const id of [...ids, ...covered.map((signal) => standingIdOf(skill, signal))]) draft.ids.add(id);
+      const described = problems.find((one) => one.key === key)!;
+      const account = accounts.get(key) ?? (await inOwnWords(described, excerpts.flat().join("\n"), skill));
+      accounts.set(key, account);
+      findings.push({ episode: episodeIdOf(episode), skill: skill.path, lines, account });
+      addToDrafts(drafts, episode, findings.at(-1)!);
     }
   }
+  return { findings, settled };
+}
+
+/** A draft holds a transcript's steps too, which must not be kept. */
+function accountOf({ kind, summary, observed, expected, case: reported }: Draft): Finding["account"] {
+  return { kind, summary, observed, expected, case: reported };
+}
+
+function shownOf(episode: Episode, lines: number[]): Step[] {
+  const chosen = stepsOf(episode).filter((_, at) => lines.includes(at + 1));
+  return (chosen.length > 0 ? chosen : episode.steps).slice(-LINES_SHOWN);
+}
+
+function idsOf(episode: Episode): string[] {
+  const { conversation, skill } = episode;
+  return [episodeIdOf(episode), ...findSignals(episode).map(({ summary }) => signalIdOf(conversation, skill, summary))];
+}
+
+function addToDrafts(drafts: Draft[], episode: Episode, { account, lines }: Finding): void {
+  const { skill, conversation, transcript } = episode;
+  const shown = shownOf(episode, lines);
+  let draft = drafts.find(
+    (one) => one.skill === skill && one.summary === account.summary && one.observed === account.observed,
+  );
+  if (!draft)
+    drafts.push((draft = { ...account, skill, episode, steps: shown, conversations: new Map(), ids: new Set() }));
+  const covered = findSignals(episode).filter(({ steps }) =>
+    steps.some((step) => step.type !== "user" && shown.includes(step)),
+  );
+  const standing = covered.map((signal) => standingIdOf(skill, signal));
+  draft.conversations.set(conversation, transcript);
+  for (const id of [...idsOf(episode), ...standing, ...incidentIdsIn(episode, shown)]) draft.ids.add(id);
 }

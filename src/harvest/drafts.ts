@@ -1,9 +1,11 @@
 import { getOrAdd } from "../base/collections.ts";
 import { paragraphs } from "../base/text/markdown.ts";
-import { renderExcerpt } from "../evidence/excerpt.ts";
 import { renderFeedback } from "../evidence/render.ts";
+import { isUnexplainedStop } from "../evidence/signal-reports.ts";
+import { renderExcerpt } from "../forge/excerpt.ts";
 import { renderReportedCase, type ReportedCase } from "../propose/reproduce/reported-case.ts";
 import type { Episode, Step } from "./episodes.ts";
+import { incidentIdOf } from "./incidents.ts";
 import type { KnownSkill } from "./known-skills.ts";
 import { signalIdOf, type Memory } from "./memory.ts";
 import { findSignals, type Complaint } from "./signals.ts";
@@ -38,7 +40,8 @@ export class SignalDrafts {
       const key = `${skill.path}\n${signal.summary}`;
       if (this.#drafts.get(key)?.conversations.has(conversation)) continue;
       const id = signalIdOf(conversation, skill, signal.summary);
-      if (this.#memory.has(id)) continue;
+      const incident = incidentIdOf(episode, signal);
+      if (this.#memory.has(id) || this.#memory.has(incident)) continue;
       if (this.#memory.problemsOf(skill).includes(signal.summary) || this.#memory.has(standingIdOf(skill, signal))) {
         this.settled.add(id);
         continue;
@@ -53,6 +56,8 @@ export class SignalDrafts {
       }));
       draft.conversations.set(conversation, episode.transcript);
       draft.ids.add(id);
+      // The report tells of one such stop. A model may yet find what the others were about.
+      if (draft.episode === episode || !isUnexplainedStop(signal)) draft.ids.add(incident);
     }
   }
 

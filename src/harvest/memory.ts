@@ -4,18 +4,39 @@ import * as z from "zod";
 import { SkillmendError } from "../base/errors.ts";
 import { idOf } from "../base/ids.ts";
 import { parseJson } from "../base/json.ts";
+import { spendSchema, sumSpend, type Spend } from "../base/spend.ts";
+import { kindSchema } from "../evidence/problem.ts";
+import { reportedCaseSchema } from "../propose/reproduce/reported-case.ts";
 import type { KnownSkill } from "./known-skills.ts";
+
+/** A fault that a model found in an episode. Its lines are kept by number, and read from the transcript again. */
+const findingSchema = z.object({
+  episode: z.string(),
+  skill: z.string(),
+  lines: z.array(z.number()),
+  account: z.object({
+    ...{ kind: kindSchema, summary: z.string(), observed: z.string(), expected: z.string().optional() },
+    case: reportedCaseSchema.nullable(),
+  }),
+});
+export type Finding = z.infer<typeof findingSchema>;
 
 const storedSchema = z.object({
   settled: z.array(z.string()),
   problems: z.array(z.object({ skill: z.string(), version: z.string(), summary: z.string() })),
+  /** Those whose drafts have no answer yet. */
+  findings: z.array(findingSchema).default([]),
+  /** By day: what the ledger does not have yet. */
+  spend: z.record(z.string(), spendSchema).default({}),
 });
 
-/** What earlier harvests have dealt with. It holds hashes and the drafts' summaries, and no transcript's words. */
+/** What earlier harvests have dealt with. It holds hashes and what the drafts say, and no transcript's words. */
 export class Memory {
   readonly #path: string;
   readonly #settled: Set<string>;
   readonly #problems: z.infer<typeof storedSchema>["problems"];
+  #findings: Finding[];
+  #spend: Record<string, Spend>;
 
   constructor(path: string) {
     const stored = existsSync(path) ? parseJson(readFileSync(path, "utf8")) : { settled: [], problems: [] };
@@ -25,6 +46,8 @@ export class Memory {
     this.#path = path;
     this.#settled = new Set(data.settled);
     this.#problems = data.problems;
+    this.#findings = data.findings;
+    this.#spend = data.spend;
   }
 
   has(id: string): boolean {
@@ -38,16 +61,41 @@ export class Memory {
 
   addProblem({ path, version }: KnownSkill, summary: string): void {
     this.#problems.push({ skill: path, version, summary });
+    this.#findings = this.#findings.filter(({ skill, account }) => skill !== path || account.summary !== summary);
+  }
+
+  get findings(): readonly Finding[] {
+    return this.#findings;
+  }
+
+  addFindings(findings: Finding[]): void {
+    this.#findings.push(...findings);
+  }
+
+  get unrecordedSpend(): Readonly<Record<string, Spend>> {
+    return this.#spend;
+  }
+
+  addSpend(day: string, spend: Spend): void {
+    this.#spend[day] = sumSpend([spend, this.#spend[day] ?? { calls: 0, tokens: 0 }]);
+  }
+
+  clearSpend(): void {
+    this.#spend = {};
   }
 
   /** Through a rename, so that a crash leaves the old file or the new one. */
-  save(ids: Iterable<string>): void {
+  save(ids: Iterable<string> = []): void {
     for (const id of ids) this.#settled.add(id);
     const [path, unfinished] = [this.#path, `${this.#path}.${process.pid}`];
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(unfinished, JSON.stringify({ settled: [...this.#settled], problems: this.#problems }), {
-      mode: 0o600,
-    });
+    const stored = {
+      settled: [...this.#settled],
+      problems: this.#problems,
+      findings: this.#findings,
+      spend: this.#spend,
+    };
+    writeFileSync(unfinished, JSON.stringify(stored), { mode: 0o600 });
     renameSync(unfinished, path);
   }
 }

@@ -24,10 +24,13 @@ export async function scan(
   const skipped: { path: string; reason: string }[] = [];
   const signals = new SignalDrafts(memory);
   const episodes = new Map<string, Episode>();
+  const unanswered = new Set(memory.findings.map(({ episode }) => episode));
+  const judged = new Map<string, Episode>();
   let [waiting, characters] = [0, 0];
   function keep(episode: Episode): void {
+    const id = (hasModel || unanswered.size > 0) && mayShowTrouble(episode) && episodeIdOf(episode);
+    if (id && unanswered.has(id)) return void judged.set(id, episode);
     if (!hasModel) return signals.add(episode);
-    const id = mayShowTrouble(episode) && episodeIdOf(episode);
     if (!id || memory.has(id) || episodes.has(id)) return;
     if (episodes.size >= LIMITS.excerptsPerHarvest || characters >= LIMITS.excerptCharactersPerHarvest) waiting++;
     else {
@@ -54,7 +57,7 @@ export async function scan(
       skipped.push({ path: source.path, reason: messageOf(error) }),
     );
   }
-  return { counts, skipped, signals, episodes: [...episodes.values()], waiting };
+  return { counts, skipped, signals, episodes: [...episodes.values()], judged, waiting };
 }
 
 export type Scan = Awaited<ReturnType<typeof scan>>;

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { startGitHub } from "../support/github/github.ts";
@@ -46,6 +46,24 @@ it("writes nothing unasked, offers nothing twice, and takes a recorded draft to 
     { targets: [COMMITS], decision: "keep" },
   ]);
   expect(local.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("Marzipan");
+});
+
+it("shows a report that the ledger has missed, adds to it, and keeps no excerpt once it is withdrawn", async () => {
+  const local = localRepository();
+  const { source } = (await local.json<Harvest>("harvest", save([...START, "interrupt"]), "--record")).drafts[0]!;
+  // As after a kill between the filing and the pass.
+  local.git("branch", "-D", "skillmend-ledger");
+  expect((await local.json("status")).evidence).toMatchObject([{ source, outcome: "waiting" }]);
+  expect((await local.cli("run", source)).stdout).toContain(`skillmend run ${source} --add 'YOUR ANSWER'`);
+  const added = await local.json("run", source, "--add", "Expected: Ask before amending a commit.");
+  expect(added.candidates).toMatchObject([{ targets: [COMMITS] }]);
+  expect((await local.cli("show", source)).stdout).toMatch(/User: Commit Marzipan.*\n.*\n```\n\nExpected: Ask/);
+
+  await local.cli("withdraw", source);
+  const closed = join(local.dir, ".git", "skillmend", "forge", "closed");
+  const files = readdirSync(closed).map((name) => join(closed, name));
+  expect(new Set(files.map((path) => statSync(path).mode & 0o777))).toEqual(new Set([0o600]));
+  expect(files.map((path) => readFileSync(path, "utf8")).join()).not.toContain("Marzipan");
 });
 
 it("says what goes to a model, sends nothing in a dry run, and shows the issue that it files", async () => {

@@ -5,8 +5,9 @@ import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../src/base/limits.ts";
 import { PROGRAM_NAMES } from "../../src/evaluation/agents/upstream.ts";
 import { parseReport } from "../../src/evidence/report.ts";
-import { analyse } from "../../src/harvest/analysis.ts";
-import { renderDraft } from "../../src/harvest/drafts.ts";
+import { groupProblems } from "../../src/evidence/group.ts";
+import { analyse, restoreDrafts } from "../../src/harvest/analysis.ts";
+import { SignalDrafts, renderDraft, type Draft } from "../../src/harvest/drafts.ts";
 import { followSkills, type Episode, type Step } from "../../src/harvest/episodes.ts";
 import { FOR_A_MODEL, renderSteps } from "../../src/harvest/excerpt.ts";
 import { readKnownSkills } from "../../src/harvest/known-skills.ts";
@@ -326,6 +327,97 @@ describe("signals", () => {
     const fine = Array<Happening>(100).fill({ run: "ls", exit: 0 });
     const [episode] = episodesOf([...START, ...fine, BROKEN, ...fine]);
     expect([episode!.steps.length, findSignals(episode!).length]).toEqual([30, 1]);
+  });
+});
+
+describe("reports with no model", () => {
+  const stop = (...last: Happening[]) => [...START, ...last, "interrupt" as const];
+  const failed = (run: string) => [...START, { run, exit: 2, output: "Bad" }];
+  const wish = ["Expected: Bots are left out of the contributor list."];
+  it.each<[string, Happening[], Happening[], number, string[]?]>([
+    ["two stops", stop(DONE), stop({ agent: "Other." }), 2],
+    ["stops at different things", stop(DONE), stop({ run: "ls", exit: 0 }), 2],
+    ["two commands", failed("npm test"), failed("python scripts/count.py --all"), 2],
+    ["a stop at a command, and its failure", [...START, { run: "npm test" }], failed("npm test"), 2],
+    ["one command", failed("npm test"), failed("npm test"), 1],
+    ["stops at one command", [...START, { run: "npm test" }], [...START, { run: "npm test" }], 1],
+    ["stops that were given one reason", stop(DONE), stop(DONE), 1, wish],
+  ])("are grouped by what they name: %s", async (_, one, other, count, followUps = []) => {
+    const items = [one, other].map(async (happenings) => {
+      const signals = new SignalDrafts(noMemory());
+      signals.add(episodesOf(happenings)[0]!);
+      const [problem] = await parseReport({ title: "", body: renderDraft(signals.drafts[0]!, "a"), followUps });
+      return { skill: "skills/release-notes", problem: problem! };
+    });
+    expect(groupProblems(await Promise.all(items))).toHaveLength(count);
+  });
+});
+
+describe("nothing twice", () => {
+  const answer = (memory: Memory, { skill, summary, ids }: Draft) => {
+    memory.addProblem(skill, summary);
+    memory.save(ids);
+  };
+  /** An analyst that never knows a problem again. */
+  const blaming = (lines: number[]) =>
+    scriptedModel({
+      analyst: () => ({ verdicts: [{ excerpt: 1, problem: PROBLEM.key, lines }], problems: [PROBLEM] }),
+    });
+  const STOPPED: Happening[] = [...START, DONE, "interrupt", { user: "Not like that." }];
+
+  it.each<[string, Happening[], number[], number]>([
+    ["the failed command", [...START, BROKEN], [1, 3], 0],
+    ["what led to it", [...START, DONE, BROKEN], [1, 2, 3], 0],
+    ["the refused call", [...START, { run: "npm test" }, { user: "Never." }], [3, 4], 0],
+    ["only the reply to the stop", STOPPED, [1, 5], 0],
+    ["a correction beside the failure", [...START, BROKEN, DONE, { user: "No." }], [1, 4, 5], 1],
+    ["a correction after the stop", [...STOPPED, { agent: "Again." }, { user: "No." }], [5, 6, 7], 1],
+  ])("after an answer with no model, a model points at %s", async (_, happenings, lines, count) => {
+    const [memory, episodes] = [noMemory(), episodesOf(happenings)];
+    const signals = new SignalDrafts(memory);
+    signals.add(episodes[0]!);
+    answer(memory, signals.drafts[0]!);
+    expect((await analyse(blaming(lines), episodes, memory, 1)).drafts).toHaveLength(count);
+  });
+
+  it("leaves a model the stops whose excerpt was not in the report", async () => {
+    const [memory, episodes] = [noMemory(), ["a", "b"].flatMap((name) => episodesOf(STOPPED, name))];
+    const signals = new SignalDrafts(memory);
+    for (const episode of episodes) signals.add(episode);
+    answer(memory, signals.drafts[0]!);
+    expect((await analyse(blaming([4, 5]), episodes.slice(1), memory, 1)).drafts).toHaveLength(1);
+  });
+
+  it("knows a correction again in a conversation that has grown", async () => {
+    const memory = noMemory();
+    answer(memory, (await analyse(blaming([3, 4]), episodesOf(CORRECTED), memory, 1)).drafts[0]!);
+    expect((await analyse(blaming([1, 4]), episodesOf([...CORRECTED, DONE]), memory, 1)).drafts).toEqual([]);
+  });
+
+  it("keeps what a model found until it is answered, and none of the transcript", async () => {
+    const path = join(scratchFolder(), "memory.json");
+    const sources = findNamed([
+      folderOf({ "a.jsonl": transcriptOf("claude", CORRECTED), "b.jsonl": transcriptOf("claude", STOPPED) }),
+    ]);
+    const reopen = async (hasModel: boolean) => {
+      const memory = new Memory(path);
+      const { episodes, judged } = await scan(sources, skills, memory, hasModel);
+      return { memory, episodes, drafts: restoreDrafts(judged, memory) };
+    };
+    const { memory, episodes } = await reopen(true);
+    const { drafts } = await analyse(scriptedModel({ analyst: finding("upgrade from") }), episodes, memory, 1, {
+      onJudged(findings, settled) {
+        memory.addFindings(findings);
+        memory.save(settled);
+      },
+    });
+    expect([drafts.length, readFileSync(path, "utf8").includes("Marzipan")]).toEqual([1, false]);
+    for (const hasModel of [true, false]) {
+      const again = await reopen(hasModel);
+      expect([again.episodes, again.drafts]).toEqual([[], drafts]);
+    }
+    answer(memory, drafts[0]!);
+    expect(await reopen(true)).toMatchObject({ episodes: [], drafts: [], memory: { findings: [] } });
   });
 });
 

@@ -7,17 +7,20 @@ import { describeEstimate } from "../../evaluation/estimate.ts";
 import { renderFeedback, type Feedback } from "../../evidence/render.ts";
 import { activeIds } from "../../ledger/candidates.ts";
 import { reportKey } from "../../plan/intake.ts";
-import { draftIssues, fileIssues, findHarvested, isHarvested } from "../filing.ts";
+import { addFollowUp, draftIssues, fileIssues, findHarvested, isHarvested } from "../filing.ts";
 import { failIfStalled, reportPass } from "../report.ts";
 import { commandBy, openProject, readInput, readPerson, type Globals } from "../session.ts";
 import { printProgress } from "../terminal.ts";
 
-export async function run(files: string[], options: Globals & { dryRun?: boolean }): Promise<void> {
-  const { dryRun = false } = options;
+export async function run(files: string[], options: Globals & { dryRun?: boolean; add?: string }): Promise<void> {
+  const { dryRun = false, add } = options;
+  if (add !== undefined && (files.length !== 1 || !isHarvested(files[0]!)))
+    throw new SkillmendError("usage", "--add takes one harvested report.", "Name it as harvest:ID, or edit the file.");
   const askedAt = new Date().toISOString();
   const texts = files.flatMap((source) => (isHarvested(source) ? [] : { source, text: readInput(source, options) }));
   const project = await openProject(options, process.env, dryRun);
   const harvested = await findHarvested(project, files.filter(isHarvested));
+  if (add !== undefined) await addFollowUp(project, harvested[0]!, add);
   const person = await readPerson(project);
   const filed = await fileIssues(project, await draftIssues(project, options.C, texts, person), dryRun);
   const issues = [...harvested, ...filed];

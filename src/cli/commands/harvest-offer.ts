@@ -16,7 +16,7 @@ export type Consent = (question: string) => Promise<boolean>;
 export async function offerDrafts(
   project: Project,
   drafts: Draft[],
-  terms: Globals & { memory: Memory; consent: Consent | null },
+  terms: Globals & { memory: Memory; consent: Consent | null; onFiled: () => void },
 ) {
   const { memory, consent, json, github } = terms;
   const person = drafts.length > 0 ? await readPerson(project) : "";
@@ -42,6 +42,7 @@ export async function offerDrafts(
       `${github ? "File this issue" : "Record it"}? Either way, it is not offered again.`,
     );
     const [filed] = isWanted ? await fileIssues(project, [issue!]) : [];
+    if (filed) terms.onFiled();
     if (consent) {
       memory.addProblem(skill, summary);
       // An excerpt that shows a second fault is dealt with once that is answered too.

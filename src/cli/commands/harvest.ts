@@ -4,15 +4,17 @@ import { setFlagsFromString } from "node:v8";
 import { config as configureZod } from "zod";
 import { readConfig, type Config } from "../../base/config.ts";
 import { SkillmendError } from "../../base/errors.ts";
-import { describeSpend } from "../../base/spend.ts";
+import { describeSpend, sumSpend, type Spend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import { drive } from "../../engine/drive.ts";
+import type { Project } from "../../engine/project.ts";
 import { readSpend } from "../../engine/read/details.ts";
 import { readFacts, type Reading } from "../../engine/read/facts.ts";
 import { git } from "../../git/command.ts";
-import { analyse } from "../../harvest/analysis.ts";
+import { analyse, restoreDrafts } from "../../harvest/analysis.ts";
+import type { Draft } from "../../harvest/drafts.ts";
 import { readKnownSkills } from "../../harvest/known-skills.ts";
-import { Memory } from "../../harvest/memory.ts";
+import { Memory, type Finding } from "../../harvest/memory.ts";
 import { scan, type Scan } from "../../harvest/scan.ts";
 import { findNamed, findUsual, type Source } from "../../harvest/transcripts/places.ts";
 import { Budget } from "../../models/budget.ts";
@@ -26,6 +28,7 @@ import { openQuestions } from "./init-questions.ts";
 type Options = Globals & { record?: boolean; dryRun?: boolean };
 
 const FILES_NAMED = 5;
+const NOTHING: Spend = { calls: 0, tokens: 0 };
 
 export async function harvest(paths: string[], options: Options): Promise<void> {
   const askedAt = new Date().toISOString();
@@ -41,18 +44,21 @@ export async function harvest(paths: string[], options: Options): Promise<void> 
   const found = await scan(sources, await readKnownSkills(facts.tree), memory, project.operator.model !== null);
   reportScan(found, paths.length > 0);
 
-  const budget = await openBudget(facts, await readConfig(facts.tree));
-  const analysis = await consultModel(facts, found, { memory, budget, consent, isDryRun: options.dryRun ?? false });
+  const budget = await openBudget(facts, await readConfig(facts.tree), memory);
+  const restored = restoreDrafts(found.judged, memory);
+  const isDryRun = options.dryRun ?? false;
+  const analysis = await consultModel(facts, found, { memory, budget, consent, isDryRun, drafts: restored });
   for (const episode of analysis?.unread ?? found.episodes) found.signals.add(episode);
-  const settled = [...found.signals.settled, ...(analysis?.settled ?? [])];
+  const { settled } = found.signals;
   // Without a word from the user, not even this is written.
-  if (settled.length > 0 && (options.record || (consent && analysis))) memory.save(settled);
+  if (settled.size > 0 && (options.record || (consent && analysis))) memory.save(settled);
 
-  const all = [...(analysis?.drafts ?? []), ...found.signals.drafts];
-  const drafts = await offerDrafts(project, all, { ...options, memory, consent });
-  const steps = consent && budget.spent.calls > 0 ? [record("spend", dayOf(facts.now), budget.spent)] : [];
-  const recorded = drafts.filter((draft) => draft.recorded).length;
-  if (recorded > 0 || steps.length > 0) await drive(project, { recordOnly: true, askedAt, steps }, () => false);
+  const all = [...(analysis?.drafts ?? restored), ...found.signals.drafts];
+  let recorded = 0;
+  const drafts = await offerDrafts(project, all, { ...options, memory, consent, onFiled: () => recorded++ }).finally(
+    // Ctrl-C at a question comes here too.
+    () => consent && recordInLedger(project, memory, askedAt, recorded > 0),
+  );
 
   const { conversations, unreadableLines, otherLines } = found.counts;
   const skipped = { files: found.skipped.length, unreadableLines, otherLines };
@@ -60,6 +66,15 @@ export async function harvest(paths: string[], options: Options): Promise<void> 
   if (drafts.length === 0) printProgress("Nothing new to report.");
   else if (consent === null) printProgress('Nothing was written. Run it in a terminal to choose, or with "--record".');
   else printProgress(`Recorded ${recorded} of ${counted(drafts.length, "draft")}.`);
+}
+
+/** Brings the ledger up to date with the reports that were filed, and with what this run or a stopped one spent. */
+async function recordInLedger(project: Project, memory: Memory, askedAt: string, hasFiled: boolean): Promise<void> {
+  const steps = Object.entries(memory.unrecordedSpend).map(([day, spend]) => record("spend", day, spend));
+  if (!hasFiled && steps.length === 0) return;
+  await drive(project, { recordOnly: true, askedAt, steps }, () => false);
+  memory.clearSpend();
+  memory.save();
 }
 
 async function findSources(paths: string[], { C: folder }: Options): Promise<Source[]> {
@@ -102,8 +117,13 @@ function reportScan({ counts, skipped }: Scan, areNamed: boolean): void {
 }
 
 /** A harvest may spend as much as one candidate, and no more than is left of the day. */
-async function openBudget({ ledger, now }: Reading, { budget: { perCandidate, perDay } }: Config): Promise<Budget> {
-  const today = await readSpend(ledger, dayOf(now));
+async function openBudget(
+  { ledger, now }: Reading,
+  { budget: { perCandidate, perDay } }: Config,
+  memory: Memory,
+): Promise<Budget> {
+  const day = dayOf(now);
+  const today = sumSpend([await readSpend(ledger, day), memory.unrecordedSpend[day] ?? NOTHING]);
   return new Budget([
     { setting: "budget.perCandidate", ...perCandidate },
     { setting: "budget.perDay", calls: perDay.calls - today.calls, tokens: perDay.tokens - today.tokens },
@@ -115,13 +135,15 @@ interface Terms {
   budget: Budget;
   consent: Consent | null;
   isDryRun: boolean;
+  /** Those of an earlier run. */
+  drafts: Draft[];
 }
 
 /** `null` where no model read anything. */
 async function consultModel(
-  { project }: Reading,
+  { project, now }: Reading,
   { episodes, waiting }: Scan,
-  { memory, budget, consent, isDryRun }: Terms,
+  { memory, budget, consent, isDryRun, drafts }: Terms,
 ) {
   const { model, concurrency } = project.operator;
   if (!model) printProgress("With no SKILLMEND_MODEL, corrections in the user's words are not found.");
@@ -131,7 +153,18 @@ async function consultModel(
     `${counted(episodes.length, "redacted excerpt")} of your transcripts ${isDryRun ? "would" : "will"} be sent to the model ${model.id}.${rest}`,
   );
   if (isDryRun || (consent && !(await consent("Send them?")))) return null;
-  const analysis = await analyse(budget.meter(model), episodes, memory, concurrency);
+  let kept = NOTHING;
+  // What was paid for is kept at once, so that however the run ends, it is not sent again.
+  function onJudged(findings: Finding[], settled: string[]): void {
+    if (!consent) return;
+    const { calls, tokens, cached = 0 } = budget.spent;
+    const more = { calls: calls - kept.calls, tokens: tokens - kept.tokens, cached: cached - (kept.cached ?? 0) };
+    if (more.calls > 0) memory.addSpend(dayOf(now), more);
+    kept = { ...budget.spent };
+    memory.addFindings(findings);
+    memory.save(settled);
+  }
+  const analysis = await analyse(budget.meter(model), episodes, memory, concurrency, { drafts, onJudged });
   printProgress(`That took ${describeSpend(budget.spent)}.`);
   if (analysis.failure)
     printProgress(

@@ -1,6 +1,6 @@
 import { SkillmendError } from "../../base/errors.ts";
 import { describeSpend } from "../../base/spend.ts";
-import { counted, listed } from "../../base/text/markdown.ts";
+import { counted, listed, paragraphs } from "../../base/text/markdown.ts";
 import { redact } from "../../base/text/redact.ts";
 import { visibleText } from "../../base/text/visible.ts";
 import type { Project } from "../../engine/project.ts";
@@ -15,16 +15,18 @@ import { describeCase, describeEarlier, describeTallies } from "../../plan/rende
 import { describeSlimming } from "../../plan/render/slimming.ts";
 import { describeReview, describeScore, describeStatus, describeUnevaluated } from "../../plan/render/verdict.ts";
 import { describeCandidate, documentOf, readAccount } from "../document.ts";
+import { findHarvested, isHarvested, readFollowUps } from "../filing.ts";
 import { writeReport } from "../report-file.ts";
 import { readDiff } from "../report.ts";
 import { openToLook, resolveId, type Globals } from "../session.ts";
-import { adoptCommandOf, indent, renderHeading } from "../summary.ts";
+import { adoptCommandOf, indent, printAccount, renderHeading } from "../summary.ts";
 import { paint, print, printJson, printable } from "../terminal.ts";
-import { readCurrentLedger } from "./status.ts";
+import { readCurrentLedger, readUnrecorded } from "./status.ts";
 
 export async function show(typed: string, options: Globals & { html?: string }): Promise<void> {
   const project = await openToLook(options);
   const ledger = await readCurrentLedger(project);
+  if (isHarvested(typed)) return showHarvested(project, ledger, typed, options);
   const view = await readCandidate(ledger, resolveId(ledger, typed));
   if (options.html !== undefined) await writeRunsPage(project, view, options.html);
   if (!options.json) return printCandidate(project, ledger, view);
@@ -36,6 +38,24 @@ export async function show(typed: string, options: Globals & { html?: string }):
     artifacts,
     example: await readExample(project.repository, await project.repository.readBranches(), view),
   });
+}
+
+async function showHarvested(project: Project, ledger: Ledger, source: string, options: Globals & { html?: string }) {
+  if (options.html !== undefined)
+    throw new SkillmendError(
+      "no_runs",
+      `${source} is a report, and has no runs.`,
+      "Give a candidate's id with --html.",
+    );
+  const issues = await findHarvested(project, [source]);
+  const { number, body } = issues[0]!;
+  const account = await readAccount(project, ledger, [reportKey(number)], []);
+  account.evidence.push(...(await readUnrecorded(project, ledger, issues)));
+  const followUps = await readFollowUps(project, issues[0]!);
+  const report = paragraphs(...[body, ...followUps].map((text) => visibleText(text).trim()));
+  if (options.json) return printJson({ ...documentOf(account), report });
+  print(printable(report), "");
+  printAccount(account);
 }
 
 async function writeRunsPage({ repository }: Project, { id, candidate, evaluation }: CandidateView, path: string) {

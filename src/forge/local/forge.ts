@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { hashOf } from "../../base/ids.ts";
+import { withoutExcerpt } from "../excerpt.ts";
 import type { Check, Forge, Issue, NewIssue, Overview, Pull, ThreadChange } from "../forge.ts";
 import { lasting } from "../forge.ts";
 import { findMergeCommit, mergeLocally, planLanding } from "./merge.ts";
@@ -100,7 +101,10 @@ export class LocalForge implements Forge {
   }
 
   async updateIssue(number: number, change: ThreadChange) {
-    this.#change(number, () => change);
+    // A report that is closed has no more use for a transcript's words.
+    this.#change(number, ({ body }) =>
+      change.state === "closed" ? { ...change, body: withoutExcerpt(change.body ?? body) } : change,
+    );
   }
 
   updatePull(number: number, change: ThreadChange) {

@@ -78,13 +78,13 @@ export class Store {
     }
   }
 
-  /** Through a rename, so that a crash leaves the old file or the new one. */
+  /** Through a rename, so that a crash leaves the old file or the new one. A report's words are private. */
   #write(name: string, value: unknown): void {
     if (this.#unsaved) return void this.#unsaved.set(name, value);
     const path = join(this.#folder, name);
     if (value === null) return rmSync(path, { force: true });
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.${process.pid}`, JSON.stringify(value));
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(`${path}.${process.pid}`, JSON.stringify(value), { mode: 0o600 });
     renameSync(`${path}.${process.pid}`, path);
   }
 }

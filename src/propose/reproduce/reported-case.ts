@@ -10,7 +10,7 @@ import { renderCases } from "../examiner.ts";
 const LEAD_IN = "A case that should show it, with invented details:";
 const BLOCK = new RegExp(`^${LEAD_IN}\\n+(\`{3,})yaml\\n([^]*?)\\n\\1$`, "m");
 
-const reportedCaseSchema = z.object({
+export const reportedCaseSchema = z.object({
   turns: z.array(z.string().trim().min(1)).min(1).max(LIMITS.turnsPerCase),
   files: z.record(z.string(), z.string()).optional(),
   setup: z.string().optional(),
