@@ -57,7 +57,7 @@ it("shows a report that the ledger has missed, adds to it, and keeps no excerpt 
   expect((await local.cli("run", source)).stdout).toContain(`skillmend run ${source} --add 'YOUR ANSWER'`);
   const added = await local.json("run", source, "--add", "Expected: Ask before amending a commit.");
   expect(added.candidates).toMatchObject([{ targets: [COMMITS] }]);
-  expect((await local.cli("show", source)).stdout).toMatch(/User: Commit Marzipan.*\n.*\n```\n\nExpected: Ask/);
+  expect((await local.cli("show", source)).stdout).toMatch(/User: Commit Marzipan[^`]*```\n\nExpected: Ask/);
 
   await local.cli("withdraw", source);
   const closed = join(local.dir, ".git", "skillmend", "forge", "closed");
