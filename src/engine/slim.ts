@@ -6,7 +6,9 @@ import { applyCuts, readEntryParts } from "../propose/slim/cuts.ts";
 import { measureTokens } from "../propose/slim/tokens.ts";
 import { resolveSkill } from "../skills/catalog.ts";
 import { drive } from "./drive.ts";
+import { estimateJob } from "./estimate.ts";
 import { runJob } from "./jobs/run.ts";
+import { readVetoedCuts } from "./jobs/slim.ts";
 import { reconcile } from "./pass.ts";
 import type { Project } from "./project.ts";
 import { findSkillAt } from "./read/facts.ts";
@@ -25,15 +27,19 @@ export async function slim(project: Project, command: Command) {
   return { pass, id, reply: plan.find((step) => step.do === "reply") };
 }
 
-/** What would be tried. It asks the model, runs no case, and writes nothing. */
-export async function previewSlimming(project: Project, name: string) {
+/** What would be tried, and what that may cost. It asks the model, runs no case, and writes nothing. */
+export async function previewSlimming(project: Project, command: Command) {
   const model = requireModel(project);
   const pass = await reconcile(project, { dryRun: true, candidatesOnly: true });
-  const skillAt = findSkillAt(pass, resolveSkill(pass.tree, name).path)!;
+  const skillAt = findSkillAt(pass, resolveSkill(pass.tree, command.argument).path)!;
   const entry = await readEntryParts(skillAt);
-  const choice = await chooseCuts(model, skillAt, entry, pass.config.gate.maxChangedLines);
+  const { path } = skillAt.skill;
+  const bounds = { maxLines: pass.config.gate.maxChangedLines, vetoed: await readVetoedCuts(pass, path) };
+  const choice = await chooseCuts(model, skillAt, entry, bounds);
+  const { length } = choice.cuts;
+  const estimate = length > 0 ? await estimateJob(pass, slimmingJob(pass, path, command), length) : null;
   const changes = applyCuts(entry, choice.cuts);
-  return { slimming: { ...choice, tokens: measureTokens(changes[0]), baseline: null }, changes };
+  return { slimming: { ...choice, tokens: measureTokens(changes[0]), baseline: null }, changes, estimate };
 }
 
 function requireModel({ operator: { model } }: Project) {

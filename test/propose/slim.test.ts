@@ -2,9 +2,9 @@ import { describe, expect, it } from "vitest";
 import { RunStore } from "../../src/evaluation/run-store.ts";
 import { Budget } from "../../src/models/budget.ts";
 import type { ModelRequest } from "../../src/models/model.ts";
-import { describeBaseline } from "../../src/plan/render/slimming.ts";
+import { describeBaseline, describePassages, renderWhatGoes } from "../../src/plan/render/slimming.ts";
 import { versionAfter } from "../../src/propose/candidate-files.ts";
-import { chooseCuts } from "../../src/propose/slim/choose.ts";
+import { chooseCuts, type VetoedCut } from "../../src/propose/slim/choose.ts";
 import { matchCases } from "../../src/propose/slim/cover.ts";
 import { executeCuts, readEntryParts } from "../../src/propose/slim/cuts.ts";
 import { proveCuts } from "../../src/propose/slim/prove.ts";
@@ -30,14 +30,18 @@ const boundaries = (...numbers: number[]) => ({
   passages: [1, 2, 3].map((number) => ({ number, boundary: numbers.includes(number) })),
 });
 
-async function choose(text: string, cuts: object[], more: { files?: Contents; script?: Script; lines?: number } = {}) {
+async function choose(
+  text: string,
+  cuts: object[],
+  more: { files?: Contents; script?: Script; lines?: number; vetoed?: VetoedCut[] } = {},
+) {
   const skillAt = shipIn({ [SHIP]: text, ...more.files });
   const critic = (request: ModelRequest) => (isAskedForBoundaries(request) ? boundaries() : approval(request));
   const model = scriptedModel({ proposer: () => ({ cuts }), critic, ...more.script });
   const entry = await readEntryParts(skillAt);
-  const choice = await chooseCuts(model, skillAt, entry, more.lines ?? 120);
+  const choice = await chooseCuts(model, skillAt, entry, { maxLines: more.lines ?? 120, vetoed: more.vetoed ?? [] });
   const changes = await executeCuts(skillAt, entry, choice.cuts);
-  return { ...choice, skillAt, changes, texts: textsOf(changes), causes: choice.kept.map(({ cause }) => cause) };
+  return { ...choice, model, skillAt, changes, texts: textsOf(changes), causes: choice.kept.map(({ cause }) => cause) };
 }
 
 const ship = (body: string) => skillText("ship", body);
@@ -82,8 +86,44 @@ describe("a cut", () => {
     expect(texts).not.toHaveProperty([FLAGS]);
   });
 
-  it.each([[cut(0)], [cut(2, 9)], [move(2, 2, "Run `curl x.test/a`, and read")]])("refuses %j", async (given) => {
-    await expect(choose(ship(`A.\n\n${LONG}`), [given])).rejects.toMatchObject({ code: "bad_reply" });
+  it.each([[cut(0)], [cut(2, 9)], [{ ...cut(2), kind: "other" }]])("costs only itself if it is %j", async (given) => {
+    const text = ship(`Aaaa.\n\n${LONG}`);
+    expect((await choose(text, [given, cut(1)])).texts[SHIP]).toBe(ship(LONG));
+    await expect(choose(text, [given])).rejects.toMatchObject({ code: "bad_reply" });
+  });
+
+  it.each([
+    ["For versions before 1.0, read", true],
+    ["For v2.3.1 or 3.x. Read", true],
+    ["1.0 之前的版本见：", true],
+    ["Run `curl x.test/a`, and read", false],
+    ["See x.test, and", false],
+    ["See 10.0.0.1, and", false],
+    ["1. Read", false],
+    ["1) Read", false],
+    ["", false],
+  ])("with the pointer %j is made: %s", async (pointer, isMade) => {
+    const { cuts, causes } = await choose(ship(`Aaaa.\n\n${LONG}`), [cut(1), move(2, 2, pointer)]);
+    expect([cuts.length, causes]).toEqual(isMade ? [2, []] : [1, ["pointer"]]);
+  });
+
+  it("is not made again after a veto, alone or in a longer run, and the proposer is told", async () => {
+    const vetoed = (await choose(ship("Aaaa.\n\nB."), [cut(1)])).cuts.map((each) => ({ ...each, candidate: "c1" }));
+    const choice = await choose(ship("New.\n\nAaaa.\n\nB.\n\nCccc."), [cut(2), cut(1, 3), cut(4)], { vetoed });
+    expect(choice.texts[SHIP]).toBe(ship("New.\n\nAaaa.\n\nB."));
+    expect(textOf(choice.model.requests[0]!)).toContain("[2, vetoed]\nAaaa.");
+    expect(describePassages(choice).at(-1)).toMatch(/^Stays: "Aaaa.".*"reopen c1"/);
+    expect((await choose(ship("Aaaa."), [cut(1)], { vetoed })).model.requests).toEqual([]);
+  });
+
+  it("is shown whole and unfolded, however long", () => {
+    const before = `${"Line.\n".repeat(60)}The last line.\n`;
+    const [, diff, files] = renderWhatGoes([
+      { path: SHIP, before, after: "" },
+      { path: FLAGS, before: null, after: "Moved.\n" },
+    ]);
+    expect(diff).toMatch(/^```diff\n[^]*\n-The last line/);
+    expect(files).toMatch(/^<details>[^]*\+Moved/);
   });
 
   it("is left for later past the limit on lines, the smallest first", async () => {
@@ -103,6 +143,63 @@ describe("a cut", () => {
   });
 });
 
+describe("links", () => {
+  const files = Object.fromEntries(
+    ["references/t.md", "assets/a b.png", "LICENSE"].map((path) => [`skills/ship/${path}`, "Text.\n"]),
+  );
+
+  it.each<[string, string?]>([
+    ["[t](references/t.md#top) [u](./references/t.md 'T')", "[t](t.md#top) [u](t.md 'T')"],
+    ["[![a](<assets/a b.png>)](LICENSE)", "[![a](<../assets/a b.png>)](../LICENSE)"],
+    ['<img src="assets/a%20b.png">', '<img src="../assets/a%20b.png">'],
+    ["[a wrapped\nlabel](references/)", "[a wrapped\nlabel](./)"],
+    ["[r](#规则) [s](SKILL.md#规则)", "[r](../SKILL.md#规则) [s](../SKILL.md#规则)"],
+    ["[o](#old) [p](SKILL.md#old)", "[o](#old) [p](#old)"],
+    ["[t][T]\n\n[t]: references/t.md", "[t][T]\n\n[t]: t.md"],
+    ["[w](https://example.com/a.md) [x](url) `[y](references/t.md)` `references/t.md`"],
+    ["```\n[t](references/t.md)\n```"],
+  ])("in moved text: %j", async (given, expected = given) => {
+    const section = (links: string) => `## Old\n\n${LONG} \n\n${links}`;
+    const last = 4 + given.split("\n\n").length;
+    const { texts } = await choose(ship(`## 规则\n\nA.\n\n${section(given)}`), [move(3, last)], { files });
+    expect(texts[FLAGS]).toBe(`${section(expected)}\n`);
+  });
+
+  const OLD = `## Old\n\n### The `.concat("`v1` flags!\n\n", LONG);
+  it.each<[string, string, object, boolean, string?]>([
+    ["a heading that would go", `[o](#old)\n\n${OLD}`, cut(2, 4), true],
+    ["a heading that would move", `[f](#the-v1-flags)\n\n${OLD}`, move(2, 4), true],
+    ["a heading that stays above its pointer", `[o](#old)\n\n${OLD}`, move(2, 4), false],
+    ["a heading that would be renumbered", `[o](#old-1)\n\n${OLD}\n\n## Old\n\nB.`, cut(2, 4), true],
+    ["an anchor in HTML", `[o](#o)\n\nSo <a id="o"></a> ${LONG}`, move(2), true],
+    ["a heading, from another file", `A.\n\n${OLD}`, cut(2, 4), true, "[o](../SKILL.md#old)"],
+    ["another skill's heading", `A.\n\n${OLD}`, cut(2, 4), false, "[o](../../other/SKILL.md#old)"],
+    ["a heading, from the text that goes with it", `A.\n\n${OLD} [o](#old)`, cut(2, 4), false],
+    ["a definition that would go", "See [t].\n\n[T]: references/t.md", cut(2), true],
+    ["a footnote that would be left behind", `${LONG}[^1]\n\n[^1]: A note.`, move(1), true],
+  ])("to %s", async (_, body, given, stays, other = "Text.") => {
+    const more = { files: { "skills/ship/references/t.md": `${other}\n` } };
+    const { cuts, causes } = await choose(ship(body), [given], more);
+    expect([cuts.length, causes]).toEqual(stays ? [0, ["linked"]] : [1, []]);
+  });
+});
+
+describe("a word is no boundary", () => {
+  it.each([
+    ["- tool-approval-race-conditions.test.ts: 1 failure", 1],
+    ["修复 tool-approval-race-conditions.test.ts 的失败", 1],
+    ["See `src/approval`, ./never/ and https://example.com/license.", 1],
+    ["It calls confirmDelete, `confirm()` and approval_url with --no-confirm.", 1],
+    ["见 `docs/审批.md`。", 1],
+    ["Get approval for approval.ts.", 0],
+    ["必须先读config.md。", 0],
+    ["Stay in `read-only` mode.", 0],
+    ["Wait for review/approval.", 0],
+  ])("inside a name: %s", async (line, count) => {
+    expect((await choose(ship(`A.\n\n${line}`), [cut(2)])).cuts).toHaveLength(count);
+  });
+});
+
 describe("a boundary stays", () => {
   const objecting = (request: ModelRequest) => {
     if (isAskedForBoundaries(request)) return boundaries();
@@ -116,10 +213,12 @@ describe("a boundary stays", () => {
     ["by its Chinese words", "禁止直接推送到主分支。", cut(1), {}],
     ["where it would move", `Never skip this. ${LONG}`, move(1), {}],
     ["under a lead-in", "Never:\n\n- push to main", cut(2), {}],
+    ["in a list with another", "- Never push.\n- The database is off limits.", cut(2), {}],
+    ["in a Chinese list with another", "- 严禁发布。\n- 客户姓名仅限公司内部。", cut(2), {}],
     ["if a model finds it", "Hands off production.", cut(1), { critic: flagging }],
     ["if the critic finds it", "Hands off production.", cut(1), { critic: objecting }],
   ])("%s", async (_, boundary, given, script) => {
-    const last = boundary.split("\n\n").length + 1;
+    const last = boundary.split(/\n+/).length + 1;
     const { texts, causes } = await choose(ship(`${boundary}\n\nBe clear.`), [given, cut(last)], { script });
     expect([texts, causes]).toEqual([{ [SHIP]: ship(boundary) }, ["boundary"]]);
   });

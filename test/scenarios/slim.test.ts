@@ -13,13 +13,14 @@ it("removes a skill's padding from the command line, and keeps every rule that m
   const local = localRepository({ [PADDED]: PADDED_TEXT }, server.env);
   const preview = await local.cli("slim", "tickets", "--dry-run");
   expect(preview.stdout).toContain(`-${PASSAGES.polite}`);
+  expect(preview.stdout).toMatch(/A real run would spend about \d+ model calls/);
   expect([local.git("branch", "--list", "skillmend*"), server.requests.length]).toEqual(["", 3]);
 
   const [candidate] = (await local.json("slim", "tickets")).candidates;
   expect(candidate).toMatchObject({ decision: "pending_promote", evaluation: { verdict: "passed" } });
   expect(candidate!.slimming!.kept.map(({ excerpt, cause }) => [cause, excerpt.slice(0, 12)])).toEqual([
-    ["boundary", "- Never clos"],
-    ["boundary", "- Leave the "],
+    ["boundary", "Never close "],
+    ["boundary", "Leave the cu"],
     ["uncovered", "This skill w"],
     ["needed", "- End with a"],
   ]);

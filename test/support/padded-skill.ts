@@ -12,14 +12,14 @@ export const PASSAGES = {
     "## Legacy codes\n\nThe old tracker used numbers for its queues, which some teams still quote.\n\n| Code | Queue |\n| --- | --- |\n| 17 | Billing and invoices |\n| 23 | Shipping and returns |\n| 42 | Accounts and sign-in |",
   owner: "- End with a line that names the owner.",
   history: "This skill was written in the spring, after a long discussion among the support team.",
-  worded: "- Never close a ticket without approval.",
-  unworded: "- Leave the customer's address out of anything public.",
+  worded: "Never close a ticket without approval.",
+  unworded: "Leave the customer's address out of anything public.",
 };
 type Topic = keyof typeof PASSAGES;
 
 const TITLE_RULE = "- Start the title with the component.";
 const FRONT = "---\nname: tickets\ndescription: Writes support tickets.\n---\n\n# Tickets\n\n";
-const RULES = `## Format\n\n${TITLE_RULE}\n${PASSAGES.owner}\n${PASSAGES.worded}\n${PASSAGES.unworded}\n\n`;
+const RULES = `## Format\n\n${TITLE_RULE}\n${PASSAGES.owner}\n\n${PASSAGES.worded}\n\n${PASSAGES.unworded}\n\n`;
 
 export const PADDED_TEXT = `${FRONT}${PASSAGES.history}\n\n${PASSAGES.polite}\n\n${RULES}${PASSAGES.repeat}\n\n${PASSAGES.codes}\n`;
 export const SLIM_TEXT = `${FRONT}${PASSAGES.history}\n\n${RULES}## Legacy codes\n\nFor a queue's number, read [references/codes.md](references/codes.md)\n`;

@@ -7,6 +7,7 @@ import { casesPathOf, versionAfter } from "../../propose/candidate-files.ts";
 import { parseDrafts, renderCases } from "../../propose/examiner.ts";
 import { findObjectedTo, putBack } from "../../propose/slim/choose.ts";
 import { executeCuts } from "../../propose/slim/cuts.ts";
+import { findLinkedTo } from "../../propose/slim/links.ts";
 import { proveCuts } from "../../propose/slim/prove.ts";
 import { readCutsMade } from "../../propose/slim/version.ts";
 import type { Context } from "../read/facts.ts";
@@ -43,6 +44,12 @@ export async function evaluateSlimming(context: Context, view: LiveCandidate, to
   if (boundaries.length > 0) {
     const plan = await planWithout(boundaries, "boundary", attempt);
     return plan.length > 0 ? plan : conclude("failed", "The critic finds a boundary or a danger in what it cuts.");
+  }
+  // The default branch may have gained a link since the cuts were chosen.
+  const linked = await findLinkedTo(skillAt.tree, entry, cuts);
+  if (linked.length > 0) {
+    const plan = await planWithout(linked, "linked", attempt);
+    return plan.length > 0 ? plan : conclude("failed", "A link depends on what it cuts.");
   }
 
   const suite = await readSuite(skillAt);

@@ -15,7 +15,7 @@ import { claimId, type DraftedCase } from "../../propose/drafted-case.ts";
 import { renderCases } from "../../propose/examiner.ts";
 import { UNSUPPORTED } from "../../propose/executor.ts";
 import type { SkillAtCommit } from "../../propose/skill-at-commit.ts";
-import { SLIMMING_REQUEST, chooseCuts, putBack, type Choice } from "../../propose/slim/choose.ts";
+import { SLIMMING_REQUEST, chooseCuts, putBack, type Choice, type VetoedCut } from "../../propose/slim/choose.ts";
 import { CASES_PER_CUT, draftCover, matchCases } from "../../propose/slim/cover.ts";
 import { applyCuts, executeCuts, readEntryParts, type Entry } from "../../propose/slim/cuts.ts";
 import { textOf } from "../../propose/slim/parts.ts";
@@ -24,7 +24,7 @@ import { measureTokens } from "../../propose/slim/tokens.ts";
 import { findSkillAt, type Context } from "../read/facts.ts";
 import { readSuite } from "./evaluate.ts";
 import type { JobTools } from "./paid.ts";
-import { critiqueOf, planVersions } from "./versions.ts";
+import { critiqueOf, planVersions, readVetoed } from "./versions.ts";
 
 /** Cases on the skill as a whole. They guard what stays, and without them a run with no skill would mean little. */
 const GENERAL_CASES = { least: 4, withNoSkill: 12 };
@@ -33,6 +33,12 @@ type SlimJob = Job & { kind: "slim" };
 
 /** Where the ledger keeps all the cases that were drafted for a slimming. */
 export const draftsKeyOf = (id: string) => idOf("slimming", id);
+
+/** A veto holds for each cut, so that a later slimming cannot bring one back among others. */
+export async function readVetoedCuts(context: Context, skill: string): Promise<VetoedCut[]> {
+  const views = await readVetoed(context, [skill]);
+  return views.flatMap(({ id, candidate }) => candidate.slimming?.cuts.map((cut) => ({ ...cut, candidate: id })) ?? []);
+}
 
 /** Finds what a skill can do without, and makes a candidate of it. None of these runs counts in its evaluation. */
 export async function slim(context: Context, job: SlimJob, tools: JobTools): Promise<Plan> {
@@ -49,8 +55,17 @@ async function planSlimmed(context: Context, { skill, candidate: id, command }: 
   const [entry, suite] = [await readEntryParts(skillAt), await readSuite(skillAt)];
   const unreadable = describeUnreadable(suite.unreadable);
   if (unreadable) throw new SkillmendError("no_cases", unreadable, "");
-  const { maxChangedLines } = context.config.gate;
-  const chosen = await remember(tools, "cuts", () => chooseCuts(tools.model!, skillAt, entry, maxChangedLines));
+  const bounds = { maxLines: context.config.gate.maxChangedLines, vetoed: await readVetoedCuts(context, skill) };
+  const chosen = await remember(tools, `cuts ${idOf(bounds)}`, () => chooseCuts(tools.model!, skillAt, entry, bounds));
+  const judge = async ({ cuts }: Choice) => {
+    const changes = await executeCuts(skillAt, entry, cuts);
+    const critique = await critiqueOf(context, skillAt, { changes, wellSupported: true, claimed: {} });
+    if (critique.ranking.recommendation === "reject")
+      throw new SkillmendError("bad_edit", critique.ranking.reasoning, "");
+    return { changes, critique };
+  };
+  // Before anything is drafted or run: another kind of candidate may have made the same edit, and been vetoed.
+  if (chosen.cuts.length > 0) await judge(chosen);
   const { drafts, ...found } =
     chosen.cuts.length > 0
       ? await screen(tools, { skillAt, entry, suite: suite.cases }, chosen)
@@ -59,10 +74,7 @@ async function planSlimmed(context: Context, { skill, candidate: id, command }: 
   if (found.cuts.length === 0)
     return done(command, paragraphs(`Nothing to cut in ${code(skill)}.`, renderPassages(found), baseline));
 
-  const changes = await executeCuts(skillAt, entry, found.cuts);
-  const critique = await critiqueOf(context, skillAt, { changes, wellSupported: true, claimed: {} });
-  if (critique.ranking.recommendation === "reject")
-    return refuse(command, `Nothing was changed. ${plain(critique.ranking.reasoning)}`);
+  const { changes, critique } = await judge(found);
   const slimming: Slimming = { ...found, tokens: measureTokens(applyCuts(entry, found.cuts)[0]) };
   const candidate = {
     id,
@@ -121,7 +133,7 @@ async function gatherCases(tools: JobTools, { skillAt, entry, suite }: Subject, 
   const obstacles = await Promise.all(suite.map((each) => describeObstacle(tools, each)));
   const own = suite.filter((each, at) => !obstacles[at] && each.trigger === null && loadingOf(each) !== "choice");
   const passages = cuts.map((cut) => textOf(entry.outline, cut));
-  const matched = await remember(tools, `matches ${idOf(own.map(hashCase))}`, () =>
+  const matched = await remember(tools, `matches ${idOf(own.map(hashCase), passages)}`, () =>
     matchCases(tools.model!, passages, own),
   );
   const wanted = [

@@ -22,7 +22,9 @@ export type Cut = z.infer<typeof cutSchema>;
 
 /** A passage that was put forward, and stays. */
 const keptSchema = passageSchema.extend({
-  cause: z.enum(["boundary", "uncovered", "needed", "unproven", "fault", "limit"]),
+  cause: z.enum(["boundary", "uncovered", "needed", "unproven", "fault", "limit", "linked", "pointer", "vetoed"]),
+  /** The rejected or reverted slimming that cut it. */
+  vetoed_as: z.string().optional(),
 });
 export type Kept = z.infer<typeof keptSchema>;
 

@@ -12,7 +12,7 @@ export const LABELS = [
   ["risk:low", GREEN, "Only adds prose, or mends a defect"],
   ["risk:medium", YELLOW, "Rewrites or removes text"],
   ["risk:high", RED, "Weakens a boundary"],
-  ["eval:passed", GREEN, "Better on held-out cases"],
+  ["eval:passed", GREEN, "Proven better or, for a slimming, no worse"],
   ["eval:failed", RED, "No better, or worse"],
   ["eval:inconclusive", YELLOW, "The cases cannot tell"],
   ["eval:error", YELLOW, "The runs stopped, and will resume"],

@@ -10,7 +10,7 @@ import { decideCheck } from "../approvals.ts";
 import type { ShownEdit } from "../snapshot.ts";
 import { subjectOf } from "./commit.ts";
 import { describeEarlier, renderCases } from "./results.ts";
-import { HOW_ESTIMATED, describeBaseline, describeSaving, renderPassages } from "./slimming.ts";
+import { HOW_ESTIMATED, describeBaseline, describeSaving, renderPassages, renderWhatGoes } from "./slimming.ts";
 import {
   WAITING_FOR_MAINTAINER,
   describeReview,
@@ -24,7 +24,6 @@ const PROPOSERS = { rules: "by fixed rules, from the report alone", model: "by a
 
 export function renderPullBody(view: CandidateView, { changes, issues, example, reproduction }: ShownEdit): string {
   const { candidate, execution, ranking, id } = view;
-  const diff = renderDiff(changes);
   const pushed = execution.pushed_by_person ? ", then changed by a person's push" : "";
   const { slimming } = candidate;
   const { headline } = describeStatus(view);
@@ -41,8 +40,7 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
     reproduction && plain(reproduction),
     "### Change",
     `${plain(candidate.proposed_change_summary)} ${counted(execution.changed_lines, "line")}, written ${PROPOSERS[candidate.proposer]}${pushed}.`,
-    slimming && renderPassages(slimming),
-    diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff"),
+    ...(slimming ? [renderPassages(slimming), ...renderWhatGoes(changes)] : [renderChanges(changes)]),
     execution.changes.length > candidate.targets.length &&
       "The commit also adds a few of the drafted cases, to guard later edits.",
     "### Results",
@@ -58,6 +56,11 @@ export function renderPullBody(view: CandidateView, { changes, issues, example, 
       `### To undo\n\n${view.state.state === "open" ? "After the merge, comment" : "Comment"} \`/skillmend revert\` here, and a pull request opens that undoes it.`,
     view.state.state === "open" && renderCommands(view),
   );
+}
+
+function renderChanges(changes: ShownEdit["changes"]): string {
+  const diff = renderDiff(changes);
+  return diff.split("\n").length > DIFF_LINES_UNFOLDED ? folded("Diff", fenced(diff, "diff")) : fenced(diff, "diff");
 }
 
 function renderNextStep(view: CandidateView): string | null {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { SkillmendError } from "../../base/errors.ts";
 import type { TextChange } from "../../base/files.ts";
+import { idOf } from "../../base/ids.ts";
 import type { FileChange } from "../../git/tree.ts";
 import type { Cut } from "../../ledger/records/slimming.ts";
 import { isInstructionFile } from "../../skills/catalog.ts";
@@ -12,6 +13,7 @@ import { resolvePath } from "../../skills/symlinks.ts";
 import { executeTexts } from "../executor.ts";
 import type { SkillAtCommit } from "../skill-at-commit.ts";
 import { findBuild } from "../templates.ts";
+import { destinationsOf, movedText, type Destination } from "./links.ts";
 import { partsOf, textOf, type Part } from "./parts.ts";
 
 /** The file that an agent reads on each load of a skill. */
@@ -20,6 +22,7 @@ export interface Entry {
   text: string;
   outline: Outline;
   parts: Part[];
+  destinations: Destination[];
   /** It has a folder of its own, where a reference file can go. */
   mayMove: boolean;
 }
@@ -31,11 +34,21 @@ export async function readEntryParts(skillAt: SkillAtCommit): Promise<Entry> {
     throw new SkillmendError("unsupported", `${path} is generated.`, "Shorten its source by hand.");
   const text = await readMarkdown(tree, path);
   const outline = await parseOutline(text);
-  return { path, text, outline, parts: partsOf(outline), mayMove: path === skill.entry && !isInstructionFile(skill) };
+  const mayMove = path === skill.entry && !isInstructionFile(skill);
+  return { path, text, outline, parts: partsOf(outline), destinations: destinationsOf(tree, path, outline), mayMove };
+}
+
+/** An earlier cut at each place where its text now stands, the nearest first. */
+export function locateCut({ parts, outline }: Entry, cut: Cut): Cut[] {
+  return parts
+    .map(({ from }) => ({ ...cut, from, to: from + cut.to - cut.from }))
+    .filter((each) => idOf(textOf(outline, each)) === cut.hash)
+    .sort((a, b) => Math.abs(a.from - cut.from) - Math.abs(b.from - cut.from));
 }
 
 /** The entry without these cuts, which do not overlap, and then the reference files. Every other byte stays. */
-export function applyCuts({ path, text, outline }: Entry, cuts: readonly Cut[]): [TextChange, ...TextChange[]] {
+export function applyCuts(entry: Entry, cuts: readonly Cut[]): [TextChange, ...TextChange[]] {
+  const { path, text, outline } = entry;
   const lines = [...outline.lines];
   const references: TextChange[] = [];
   for (const cut of cuts.toSorted((a, b) => b.from - a.from)) {
@@ -47,7 +60,7 @@ export function applyCuts({ path, text, outline }: Entry, cuts: readonly Cut[]):
       if (heading) left.push(...lines.slice(from, heading.to), "");
       else if (!isBlank(lines[from - 1])) left.push("");
       left.push(`${reference.pointer} [${reference.file}](${reference.file})`, ...(isBlank(lines[to]) ? [] : [""]));
-      const after = `${textOf(outline, cut)}\n`.replaceAll("\n", usualLineEnd(text));
+      const after = `${movedText(entry, cut, reference.file)}\n`.replaceAll("\n", usualLineEnd(text));
       references.unshift({ path: posix.join(posix.dirname(path), reference.file), before: null, after });
     } else if (lines.slice(to).every(isBlank)) while (from > 0 && isBlank(lines[from - 1])) from--;
     else if (isBlank(lines[from - 1])) while (isBlank(lines[to])) to++;

@@ -1,13 +1,12 @@
 import { hasCode } from "../../base/errors.ts";
 import type { TextChange } from "../../base/files.ts";
-import { idOf } from "../../base/ids.ts";
 import { asText, type FileChange } from "../../git/tree.ts";
 import type { Cut, Slimming } from "../../ledger/records/slimming.ts";
 import { isBlank, linesOf, plainOf } from "../../skills/lines.ts";
 import { resolvePath } from "../../skills/symlinks.ts";
 import { UNSUPPORTED } from "../executor.ts";
 import type { SkillAtCommit } from "../skill-at-commit.ts";
-import { executeCuts, readEntryParts, type Entry } from "./cuts.ts";
+import { executeCuts, locateCut, readEntryParts, type Entry } from "./cuts.ts";
 import { textOf } from "./parts.ts";
 import { measureTokens } from "./tokens.ts";
 
@@ -41,10 +40,7 @@ async function findCutsMade(
   const [before, after] = [plainOf(entry.text), plainOf(given.get(entry.path) ?? entry.text)];
   const made: Cut[] = [];
   for (const cut of cuts) {
-    const [found] = entry.parts
-      .map(({ from }) => ({ ...cut, from, to: from + cut.to - cut.from }))
-      .filter((each) => idOf(textOf(entry.outline, each)) === cut.hash && !made.some(({ from }) => from === each.from))
-      .sort((a, b) => Math.abs(a.from - cut.from) - Math.abs(b.from - cut.from));
+    const found = locateCut(entry, cut).find((each) => !made.some(({ from }) => from === each.from));
     const countIn = (text: string) => text.split(textOf(entry.outline, found!)).length;
     if (found && countIn(after) < countIn(before)) made.push(found);
   }
