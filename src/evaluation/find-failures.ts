@@ -11,7 +11,7 @@ const CHOOSING = 1_000_000;
 /** One failure may be chance. */
 const FAILURES = 2;
 /** The passes that clear a case, before its first failure and after it. */
-const CLEARED = { broken: [1, 1], flaky: [2, 4] } as const;
+const CLEARED = { broken: [1, 1], flaky: [3, 5] } as const;
 
 export interface Failure {
   case: Case;

@@ -125,8 +125,8 @@ describe("what a run opened", () => {
 
 it.each([
   [["FF", "FF", "FF"], "0", 2],
-  [["PP", "PFPPF", "FF"], "1", 9],
-  [["PP", "FPPPP", "PP"], undefined, 9],
+  [["PPP", "PPFPPF", "FF"], "1", 11],
+  [["PPP", "FPPPPP", "PPP"], undefined, 12],
 ])("among cases that go %j, improve learns from %s after %i runs", async (results, id, runs) => {
   const left = results.map((letters) => [...letters]);
   const model = scriptedModel({
