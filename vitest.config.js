@@ -8,6 +8,9 @@ const IN_MEMORY = [
   "test/evaluation/{agents-events,cases*,examiner,formats*,supplied,verdict}.test.ts",
 ];
 
+/** A test runs most code a few times, and optimising that cost an eighth of the suite. Later Nodes lack the option. */
+const V8_OPTIONS = process.version.startsWith("v20.") ? ["--interrupt-budget=3000000"] : [];
+
 export default defineConfig({
   test: {
     globalSetup: ["test/support/skipped.ts"],
@@ -20,6 +23,7 @@ export default defineConfig({
       test: {
         ...project,
         isolate: false,
+        execArgv: V8_OPTIONS,
         restoreMocks: true,
         unstubEnvs: true,
         setupFiles: ["test/support/setup.ts"],
