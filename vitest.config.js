@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import process from "node:process";
 import { defineConfig } from "vitest/config";
 
 /** These start few processes, so they are kept apart from those that do: a large worker forks slowly. */
