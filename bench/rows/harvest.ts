@@ -15,7 +15,9 @@ const READ_AND_PARSE = `
     const input = fs.createReadStream(path.join(process.argv[1], name));
     await events.once(readline.createInterface({ input }).on("line", JSON.parse), "close");
   }`;
-const REPORT_PEAK = `process.on("exit", () => console.log(process.resourceUsage().maxRSS))`;
+/** `maxRSS` would include this process's memory, which the child had until it ran its program. */
+const REPORT_PEAK = `process.on("exit", () =>
+  console.log(/VmHWM:\\s+(\\d+)/.exec(require("fs").readFileSync("/proc/self/status"))[1]))`;
 
 export async function harvest(): Promise<string> {
   const [usual, large] = [await measure(USUAL), await measure(LARGE)];
