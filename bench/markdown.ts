@@ -25,3 +25,17 @@ export function outcome(target: string, isMet: boolean): string {
 export function within(limit: number, value: number, baseline: number): string[] {
   return [times(value / baseline), outcome(`at most ${limit}x`, value <= limit * baseline)];
 }
+
+/** A row for each timing: on a small input, on a large one that may take `limit` times as long, and their ratio. */
+export function growthRows<Name extends string>(
+  limit: number,
+  small: Record<Name, number>,
+  large: Record<Name, number>,
+) {
+  return (Object.keys(small) as Name[]).map((name) => [
+    name,
+    time(small[name]),
+    time(large[name]),
+    ...within(limit, large[name], small[name]),
+  ]);
+}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { openCli } from "../entry-points/cli.ts";
 import { reportOn } from "../inputs/feedback.ts";
-import { figure, section, time, within } from "../markdown.ts";
+import { figure, growthRows, section } from "../markdown.ts";
 import { git, interleave } from "../measure.ts";
 
 const ROUNDS = 3;
@@ -13,12 +13,7 @@ export async function candidates(): Promise<string> {
     "Many open candidates",
     `Each is for a skill of its own, so the repository grows tenfold too. Whole commands in a checkout; medians of ${ROUNDS}.`,
     ["Command", figure(FEW), figure(MANY), "Ratio", "Target"],
-    (Object.keys(few) as (keyof typeof few)[]).map((command) => [
-      command,
-      time(few[command]),
-      time(many[command]),
-      ...within(10, many[command], few[command]),
-    ]),
+    growthRows(10, few, many),
   );
 }
 

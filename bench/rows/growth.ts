@@ -5,7 +5,7 @@ import { startModelServer } from "../../test/support/model-server.ts";
 import { RULE } from "../../test/support/script.ts";
 import { noisyScript, writeNoisySkill } from "../inputs/noisy-skill.ts";
 import { checkOut, generateRepository } from "../inputs/repository.ts";
-import { section, time, within } from "../markdown.ts";
+import { growthRows, section } from "../markdown.ts";
 import { interleave, skillmend, timed } from "../measure.ts";
 
 const ROUNDS = 3;
@@ -34,8 +34,6 @@ export async function growth(): Promise<string> {
     "Ten times the usual size",
     `Text cases of one skill, or skills with a hundred other files each; medians of ${ROUNDS}.`,
     ["Command", String(USUAL), String(LARGE), "Ratio", "Target"],
-    (Object.keys(usual) as (keyof typeof usual)[]).map((name) => {
-      return [name, time(usual[name]), time(large[name]), ...within(10, large[name], usual[name])];
-    }),
+    growthRows(10, usual, large),
   );
 }

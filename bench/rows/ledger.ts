@@ -6,7 +6,7 @@ import { activeIds } from "../../src/ledger/candidates.ts";
 import { cliIn } from "../entry-points/cli.ts";
 import { reportOn } from "../inputs/feedback.ts";
 import { ORIGINALS, checkOutWithLedger } from "../inputs/ledger.ts";
-import { figure, section, time, within } from "../markdown.ts";
+import { figure, growthRows, section } from "../markdown.ts";
 import { git, interleave, timed } from "../measure.ts";
 
 const ROUNDS = 5;
@@ -19,12 +19,7 @@ export async function ledger(): Promise<string> {
     `Finished candidates, of which a quarter are vetoed; medians of ${ROUNDS}. Cold is a whole \`skillmend run\`. Warm is the same
     work in a process that has made a pass before, as the app has.`,
     ["Pass", figure(FEW), figure(MANY), "Ratio", "Target"],
-    (Object.keys(few) as (keyof typeof few)[]).map((pass) => [
-      pass,
-      time(few[pass]),
-      time(many[pass]),
-      ...within(2, many[pass], few[pass]),
-    ]),
+    growthRows(2, few, many),
   );
 }
 

@@ -19,6 +19,12 @@ export function sumSpend(parts: readonly Spend[]): Spend {
   return { calls: total("calls"), tokens: total("tokens"), ...(cached > 0 && { cached }) };
 }
 
+export function spentSince(spent: Spend, earlier: Partial<Spend>): Spend {
+  const more = { ...spent };
+  for (const unit of Object.keys(spent) as (keyof Spend)[]) more[unit] = (spent[unit] ?? 0) - (earlier[unit] ?? 0);
+  return more;
+}
+
 /** What counts against a cap. */
 export function billedTokens({ tokens, cached = 0 }: Spend): number {
   return tokens - Math.floor((1 - CACHED_PRICE) * cached);

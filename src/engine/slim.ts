@@ -8,7 +8,7 @@ import { resolveSkill } from "../skills/catalog.ts";
 import { drive } from "./drive.ts";
 import { estimateJob } from "./estimate.ts";
 import { runJob } from "./jobs/run.ts";
-import { readVetoedCuts } from "./jobs/slim.ts";
+import { readCutBounds } from "./jobs/slim.ts";
 import { reconcile } from "./pass.ts";
 import type { Project } from "./project.ts";
 import { findSkillAt } from "./read/facts.ts";
@@ -34,7 +34,7 @@ export async function previewSlimming(project: Project, command: Command) {
   const skillAt = findSkillAt(pass, resolveSkill(pass.tree, command.argument).path)!;
   const entry = await readEntryParts(skillAt);
   const { path } = skillAt.skill;
-  const bounds = { maxLines: pass.config.gate.maxChangedLines, vetoed: await readVetoedCuts(pass, path) };
+  const bounds = await readCutBounds(pass, path);
   const choice = await chooseCuts(model, skillAt, entry, bounds);
   const { length } = choice.cuts;
   const estimate = length > 0 ? await estimateJob(pass, slimmingJob(pass, path, command), length) : null;

@@ -1,6 +1,6 @@
+import type { Files, Skill } from "../base/files.ts";
 import type { Budget } from "../models/budget.ts";
 import type { Model } from "../models/model.ts";
-import type { Files, Skill } from "../base/files.ts";
 import type { Program } from "./agents/program.ts";
 import type { RunStore } from "./run-store.ts";
 import type { SandboxSetting } from "./sandboxes/open.ts";
@@ -32,6 +32,11 @@ export interface EvaluationContext extends Runner {
 
 export function modelsOf({ model, runModel, judgeModel }: Runner): Record<"run" | "judge", Model | null> {
   return { run: runModel ?? model, judge: judgeModel ?? model };
+}
+
+/** What a verdict says that its cases were run with. */
+export function runnerNameOf(runner: Runner): string {
+  return runner.agent?.program.name ?? modelsOf(runner).run?.id ?? "";
 }
 
 /** The same runner, with every call of a model paid from the budget. */

@@ -76,20 +76,21 @@ export async function addCases(experiment: Experiment, cases: Case[]): Promise<R
       const request = requestOf(each);
       const selected = requests.has(request);
       const marks = { critical, heldOut, modelWritten, aimed: false, drafted: false, selected };
-      rows.push({
+      const row: Row = {
         case: each,
         ...marks,
         history,
         before: [],
         after: [],
         runs: { before: [], after: [] },
-      });
-      if (ofEdit.passes < ofEdit.runs) rows.at(-1)!.metChange = true;
+      };
+      rows.push(row);
+      if (ofEdit.passes < ofEdit.runs) row.metChange = true;
       const opened = [...history.opened, ...ofEdit.opened];
       const tally = { runs: opened.length, passes: history.passes + ofEdit.passes };
-      if (opened.length > 0) noteOpened(experiment, rows.at(-1)!, opened.flat(), tally);
+      if (opened.length > 0) noteOpened(experiment, row, opened.flat(), tally);
       requests.add(request);
-      known.set(hashCase(each), rows.at(-1)!);
+      known.set(hashCase(each), row);
     }
   }
   return rows.slice(first);
@@ -104,6 +105,11 @@ export function noteOpened({ changedFiles }: Experiment, row: Row, opened: strin
   const isExempt = row.aimed || (row.critical && !row.modelWritten);
   // An agent that is not working opens nothing either.
   row.unaffected = !isExempt && !row.metChange && runs >= RUNS_WITHOUT_THE_FILE && passes > 0;
+}
+
+export function describeUnrunCritical({ notRun }: Experiment): string | null {
+  const critical = notRun.find((each) => each.case.critical && !each.case.modelWritten);
+  return critical ? `The critical case ${critical.case.id} cannot be run: ${critical.why}.` : null;
 }
 
 function requestOf({ prompt, laterTurns, setup, inputs }: Case): string {

@@ -1,7 +1,7 @@
 import type { Case } from "./cases/case.ts";
 import type { EvaluationContext, Version } from "./context.ts";
 import { describeMissingCoverage, describeUnreadable } from "./coverage.ts";
-import { addCases, prepareExperiment, type Experiment, type Row } from "./experiment.ts";
+import { addCases, describeUnrunCritical, prepareExperiment, type Experiment, type Row } from "./experiment.ts";
 import { copiesCase, overlaps, rewriteOf } from "./held-out.ts";
 import { proofOf, type Proof } from "./proof.ts";
 import { runExperiment, type ExperimentResult } from "./run-experiment.ts";
@@ -90,11 +90,10 @@ async function attemptProof(context: EvaluationContext, input: EditInput) {
 }
 
 /** Why no case could prove this candidate. */
-function describeHopeless({ identical, notRun }: Experiment, unreadable: string[]): string | null {
-  if (identical) return "The agent would see the same files before and after, so there is nothing to compare.";
-  const critical = notRun.find((each) => each.case.critical && !each.case.modelWritten);
-  const obstacle = critical ? `The critical case ${critical.case.id} cannot be run: ${critical.why}.` : null;
-  return describeUnreadable(unreadable) ?? obstacle;
+function describeHopeless(experiment: Experiment, unreadable: string[]): string | null {
+  if (experiment.identical)
+    return "The agent would see the same files before and after, so there is nothing to compare.";
+  return describeUnreadable(unreadable) ?? describeUnrunCritical(experiment);
 }
 
 /** What the cases at hand lack. */

@@ -1,6 +1,6 @@
 import { SkillmendError, hasCode } from "../base/errors.ts";
 import { mapConcurrently } from "./concurrently.ts";
-import { modelsOf } from "./context.ts";
+import { runnerNameOf } from "./context.ts";
 import { ensureRun } from "./ensure-run.ts";
 import { noteOpened, type Experiment, type Row } from "./experiment.ts";
 import { findOpened } from "./opened-files.ts";
@@ -45,7 +45,7 @@ export async function runExperiment(
 async function conclude(experiment: Experiment, verdict: Verdict): Promise<ExperimentResult> {
   await checkForOutage(experiment);
   const { context } = experiment;
-  const runner = context.agent?.program.name ?? modelsOf(context).run?.id ?? "";
+  const runner = runnerNameOf(context);
   const excess = verdict.verdict === "passed" && describeExcessTrouble(experiment);
   const passes = ({ after, unaffected }: Row) => after.includes(true) || unaffected;
   const isBlind = verdict.cause === "no_regression" && !experiment.rows.some(passes);
@@ -77,6 +77,7 @@ async function runBatch(experiment: Experiment, batch: { index: number; arm: Arm
       if (!run) continue;
       row[arm].push(run.passed);
       row.runs[arm].push(run);
+      if (!experiment.changedFiles) continue;
       const opened = findOpened(context, experiment.skills[arm], row.case, run);
       const results = [...row.before, ...row.after];
       noteOpened(experiment, row, opened, { runs: results.length, passes: countPasses(results) });

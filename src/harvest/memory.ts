@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { SkillmendError } from "../base/errors.ts";
 import { idOf } from "../base/ids.ts";
 import { parseJson } from "../base/json.ts";
 import { spendSchema, sumSpend, type Spend } from "../base/spend.ts";
+import { writePrivateJson } from "../base/write-json.ts";
 import { kindSchema } from "../evidence/problem.ts";
 import { reportedCaseSchema } from "../propose/reproduce/reported-case.ts";
 import type { KnownSkill } from "./known-skills.ts";
@@ -84,19 +84,14 @@ export class Memory {
     this.#spend = {};
   }
 
-  /** Through a rename, so that a crash leaves the old file or the new one. */
   save(ids: Iterable<string> = []): void {
     for (const id of ids) this.#settled.add(id);
-    const [path, unfinished] = [this.#path, `${this.#path}.${process.pid}`];
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    const stored = {
+    writePrivateJson(this.#path, {
       settled: [...this.#settled],
       problems: this.#problems,
       findings: this.#findings,
       spend: this.#spend,
-    };
-    writeFileSync(unfinished, JSON.stringify(stored), { mode: 0o600 });
-    renameSync(unfinished, path);
+    });
   }
 }
 

@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { config as configureZod } from "zod";
 import { readConfig, type Config } from "../../base/config.ts";
 import { SkillmendError } from "../../base/errors.ts";
-import { billedTokens, describeSpend, type Spend } from "../../base/spend.ts";
+import { billedTokens, describeSpend, spentSince, type Spend } from "../../base/spend.ts";
 import { counted } from "../../base/text/markdown.ts";
 import { drive } from "../../engine/drive.ts";
 import { readAllowances } from "../../engine/jobs/caps.ts";
@@ -151,8 +151,7 @@ async function consultModel(
   // What was paid for is kept at once, so that however the run ends, it is not sent again.
   function onJudged(findings: Finding[], settled: string[]): void {
     if (!consent) return;
-    const { calls, tokens, cached = 0 } = budget.spent;
-    const more = { calls: calls - kept.calls, tokens: tokens - kept.tokens, cached: cached - (kept.cached ?? 0) };
+    const more = spentSince(budget.spent, kept);
     if (more.calls > 0) memory.addSpend(dayOf(now), more);
     kept = { ...budget.spent };
     memory.addFindings(findings);

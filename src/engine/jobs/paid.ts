@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { hasCode } from "../../base/errors.ts";
-import type { Spend } from "../../base/spend.ts";
+import { spentSince, type Spend } from "../../base/spend.ts";
 import { metered, type EvaluationContext } from "../../evaluation/context.ts";
 import { Budget } from "../../models/budget.ts";
 import { dayOf } from "../../plan/retry.ts";
@@ -63,7 +63,7 @@ async function spend(context: Context, unpublished: Unpublished, job: JobHeader,
 
   let recorded: Partial<Spend> = {};
   const planSpend = (spent: Spend): Plan => {
-    const more = difference(spent, recorded);
+    const more = spentSince(spent, recorded);
     return Object.values(more).some(Boolean) ? [day, job.payer].map((subject) => record("spend", subject, more)) : [];
   };
   const journal = new SpendJournal(repository);
@@ -109,10 +109,4 @@ async function spend(context: Context, unpublished: Unpublished, job: JobHeader,
   unpublished.interruptJob = null;
   if (error !== null && !hasCode(error, ...SETBACKS)) throw error as Error;
   return { plan, stoppedBy: error };
-}
-
-function difference(spent: Spend, recorded: Partial<Spend>): Spend {
-  const more = { ...spent };
-  for (const key of Object.keys(spent) as (keyof Spend)[]) more[key] = (spent[key] ?? 0) - (recorded[key] ?? 0);
-  return more;
 }

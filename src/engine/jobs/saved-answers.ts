@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { getOrAdd } from "../../base/collections.ts";
 import { hashOf, idOf } from "../../base/ids.ts";
+import { parseJson } from "../../base/json.ts";
 import type { Model, Role } from "../../models/model.ts";
 
 /** Their replies make up a run, which is kept whole or made again. */
@@ -68,9 +69,6 @@ export class SavedAnswers {
 
 /** A killed process may have written half a line. */
 function parseLine(line: string): z.infer<typeof lineSchema>[] {
-  try {
-    return [lineSchema.parse(JSON.parse(line))];
-  } catch {
-    return [];
-  }
+  const { data } = lineSchema.safeParse(parseJson(line));
+  return data ? [data] : [];
 }

@@ -34,10 +34,16 @@ type SlimJob = Job & { kind: "slim" };
 /** Where the ledger keeps all the cases that were drafted for a slimming. */
 export const draftsKeyOf = (id: string) => idOf("slimming", id);
 
-/** A veto holds for each cut, so that a later slimming cannot bring one back among others. */
-export async function readVetoedCuts(context: Context, skill: string): Promise<VetoedCut[]> {
+/** What may be cut. A veto holds for each cut, so that a later slimming cannot bring one back among others. */
+export async function readCutBounds(
+  context: Context,
+  skill: string,
+): Promise<{ maxLines: number; vetoed: VetoedCut[] }> {
   const views = await readVetoed(context, [skill]);
-  return views.flatMap(({ id, candidate }) => candidate.slimming?.cuts.map((cut) => ({ ...cut, candidate: id })) ?? []);
+  const vetoed = views.flatMap(
+    ({ id, candidate }) => candidate.slimming?.cuts.map((cut) => ({ ...cut, candidate: id })) ?? [],
+  );
+  return { maxLines: context.config.gate.maxChangedLines, vetoed };
 }
 
 /** Finds what a skill can do without, and makes a candidate of it. None of these runs counts in its evaluation. */
@@ -55,7 +61,7 @@ async function planSlimmed(context: Context, { skill, candidate: id, command }: 
   const [entry, suite] = [await readEntryParts(skillAt), await readSuite(skillAt)];
   const unreadable = describeUnreadable(suite.unreadable);
   if (unreadable) throw new SkillmendError("no_cases", unreadable, "");
-  const bounds = { maxLines: context.config.gate.maxChangedLines, vetoed: await readVetoedCuts(context, skill) };
+  const bounds = await readCutBounds(context, skill);
   const chosen = await remember(tools, `cuts ${idOf(bounds)}`, () => chooseCuts(tools.model!, skillAt, entry, bounds));
   const judge = async ({ cuts }: Choice) => {
     const changes = await executeCuts(skillAt, entry, cuts);

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { writePrivateJson } from "../../base/write-json.ts";
 import type { Repository } from "../../git/repository.ts";
 import { isAbandoned, keepTouching } from "./heartbeat.ts";
 
@@ -31,10 +32,7 @@ export class SpendJournal {
   }
 
   write(content: object): void {
-    if (!inUse.has(this.#file)) return;
-    mkdirSync(dirname(this.#file), { recursive: true });
-    writeFileSync(`${this.#file}.new`, JSON.stringify(content));
-    renameSync(`${this.#file}.new`, this.#file);
+    if (inUse.has(this.#file)) writePrivateJson(this.#file, content);
   }
 
   /** Once all of it is recorded. */

@@ -29,7 +29,7 @@ export class TranscriptStore extends RunStore {
   onAdded?: () => void;
   readonly #branch: string;
   readonly #journal: string;
-  /** The skill's recent runs. They say where to look for regressions, and decide nothing. */
+  /** The skill's recent runs. They say where to look for regressions, and which cases an edit cannot reach. */
   readonly #history = new Map<string, History>();
   readonly #published = new Set<KeptRun>();
   #example: Buffer | null = null;

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
 import { hasCode, type SkillmendError } from "../../base/errors.ts";
 import { idOf } from "../../base/ids.ts";
 import { maskCredentials } from "../../base/text/redact.ts";
+import { writePrivateJson } from "../../base/write-json.ts";
 import { KINDS, envelopeSchema, type Kind } from "../../ledger/kinds.ts";
 import { Ledger, isAdditive } from "../../ledger/ledger.ts";
 import { record, type JobHeader, type Plan, type Step } from "../../plan/steps.ts";
@@ -183,9 +184,7 @@ export class Unpublished {
 
   #save(): void {
     if (this.isEmpty) return rmSync(this.#file, { force: true });
-    mkdirSync(dirname(this.#file), { recursive: true });
-    writeFileSync(`${this.#file}.new`, JSON.stringify(this.#results));
-    renameSync(`${this.#file}.new`, this.#file);
+    writePrivateJson(this.#file, this.#results);
   }
 }
 

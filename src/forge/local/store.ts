@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync, existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { SkillmendError, messageOf } from "../../base/errors.ts";
+import { writePrivateJson } from "../../base/write-json.ts";
 import { CONCLUSIONS } from "../forge.ts";
 
 const commentSchema = z
@@ -78,13 +79,10 @@ export class Store {
     }
   }
 
-  /** Through a rename, so that a crash leaves the old file or the new one. A report's words are private. */
   #write(name: string, value: unknown): void {
     if (this.#unsaved) return void this.#unsaved.set(name, value);
     const path = join(this.#folder, name);
     if (value === null) return rmSync(path, { force: true });
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(`${path}.${process.pid}`, JSON.stringify(value), { mode: 0o600 });
-    renameSync(`${path}.${process.pid}`, path);
+    writePrivateJson(path, value);
   }
 }

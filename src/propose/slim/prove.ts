@@ -1,9 +1,9 @@
 import { counted } from "../../base/text/markdown.ts";
 import type { Case } from "../../evaluation/cases/case.ts";
-import { modelsOf, type EvaluationContext, type Version } from "../../evaluation/context.ts";
+import { runnerNameOf, type EvaluationContext, type Version } from "../../evaluation/context.ts";
 import { describeUnreadable } from "../../evaluation/coverage.ts";
 import { hashCase } from "../../evaluation/ensure-run.ts";
-import { prepareExperiment, type Experiment, type Row } from "../../evaluation/experiment.ts";
+import { describeUnrunCritical, prepareExperiment, type Experiment, type Row } from "../../evaluation/experiment.ts";
 import { proofOf } from "../../evaluation/proof.ts";
 import { runExperiment, type ExperimentResult } from "../../evaluation/run-experiment.ts";
 import { MARGIN, weighCase } from "../../evaluation/verdict/margin.ts";
@@ -50,13 +50,8 @@ function isWithinMargin(row: Row): boolean {
   return !row.dropped && weighCase(row).standing === "within_margin";
 }
 
-function describeUnrunCritical({ notRun }: Experiment): string | undefined {
-  const critical = notRun.find((each) => each.case.critical && !each.case.modelWritten);
-  return critical && `The critical case ${critical.case.id} cannot be run: ${critical.why}.`;
-}
-
 function describePass({ rows, context }: Experiment): string {
-  const runner = context.agent?.program.name ?? modelsOf(context).run?.id;
+  const runner = runnerNameOf(context);
   const live = rows.filter((row) => !row.dropped);
   const covering = live.filter((row) => row.aimed);
   const within = covering.filter(isWithinMargin).length;
